@@ -1,0 +1,158 @@
+"""A finished analysis, as the graph stores it and as summaries read it."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from mvsum.inputs.model import Problem
+from mvsum.storage import Store
+from mvsum.tasks.decode.source import Source
+
+
+def arrays_of(table: Any) -> dict[str, np.ndarray]:
+    """The columns of a dataclass of arrays, by name."""
+    return {column.name: getattr(table, column.name) for column in fields(table)}
+
+
+@dataclass(frozen=True)
+class Track:
+    """One camera. Times are seconds on its own clock."""
+
+    name: str
+    seconds: float
+    """Time covered by readable footage."""
+    expected_seconds: float
+    """Time that would be covered if all of it could be read."""
+    covered: tuple[tuple[float, float], ...]
+    origin: float | None
+    """Wall clock of time zero in POSIX seconds."""
+    shift_seconds: float
+    """Added to this camera's times, gives the shared timeline that names and the network file imply."""
+    offset_seconds: float
+    """The further correction estimated from the footage; 0 where there was no evidence."""
+    width: int
+    height: int
+    key: str
+    """Names this camera's `Footage` in the store."""
+
+
+@dataclass(frozen=True)
+class Overview:
+    """What an analysis covers."""
+
+    tracks: tuple[Track, ...]
+    problems: tuple[Problem, ...]
+    timezone: str
+    settings: dict[str, Any]
+    finished: float
+    """POSIX seconds."""
+
+
+@dataclass(frozen=True, slots=True)
+class PlacedClip:
+    """A file on its camera's clock: `file_time = time - start`."""
+
+    source: Source
+    stamp: str
+    start: float
+    seconds: float
+    seekable: bool
+
+
+@dataclass(frozen=True)
+class Samples:
+    """The frames of one camera that the store holds, in time order."""
+
+    time: np.ndarray
+    clip: np.ndarray
+    """Index into `Footage.clips`."""
+    unit: np.ndarray
+    """Index into `Footage.units`."""
+    row: np.ndarray
+    """Position within that unit."""
+    activity: np.ndarray
+    """The share of the picture that is active."""
+    shot: np.ndarray
+    """Counts up by one at each shot boundary."""
+
+
+@dataclass(frozen=True)
+class Footage:
+    """One camera's files and stored frames."""
+
+    clips: tuple[PlacedClip, ...]
+    units: tuple[str, ...]
+    samples: Samples
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Candidate frames, one a row, grouped into ranked items.
+
+    Rows are sorted by item and, within an item, from the best frame to the worst. An item has rows
+    from every camera that saw it, and several from each, so a selection of cameras or times shows
+    an item by its first row that remains.
+    """
+
+    item: np.ndarray
+    """Rank of the item, from 0."""
+    is_event: np.ndarray
+    """True for the items of the automatic summary. They precede all others."""
+    camera: np.ndarray
+    """Index into `Overview.tracks`."""
+    sample: np.ndarray
+    """Index into that camera's `Samples`."""
+    time: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+    """With `start`, the half-open span in which this camera sees the item."""
+    box: np.ndarray
+    """(N, 4): left, top, right and bottom of the subject as fractions of the picture; NaN if none."""
+    position: np.ndarray
+    """(N, 2): place in the embedding, for plotting."""
+
+
+class Result:
+    """Reads one stored analysis, each part when it is first needed."""
+
+    def __init__(self, store: Store, key: str) -> None:
+        self.store = store
+        self.key = key
+        self._footage: dict[int, Footage] = {}
+
+    @cached_property
+    def overview(self) -> Overview:
+        return msgspec.convert(self.store.meta("analyses", self.key), Overview)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return Ranking(**self.store.arrays("analyses", self.key))
+
+    def footage(self, camera: int) -> Footage:
+        if camera not in self._footage:
+            key = self.overview.tracks[camera].key
+            meta = self.store.meta("cameras", key)
+            self._footage[camera] = Footage(
+                msgspec.convert(meta["clips"], tuple[PlacedClip, ...]),
+                tuple(meta["units"]),
+                Samples(**self.store.arrays("cameras", key)),
+            )
+        return self._footage[camera]
+
+    def stored_frame(self, camera: int, sample: int) -> np.ndarray:
+        """The small YCrCb frame, (H, W, 3), that the analysis saw."""
+        footage = self.footage(camera)
+        unit, row = footage.units[footage.samples.unit[sample]], int(footage.samples.row[sample])
+        return self.store.rows("units", unit, "frames", row, row + 1)[0]
+
+
+def write_footage(store: Store, key: str, footage: Footage) -> None:
+    meta = {"clips": msgspec.to_builtins(footage.clips), "units": footage.units}
+    store.write("cameras", key, arrays_of(footage.samples), meta)
+
+
+def write_result(store: Store, key: str, overview: Overview, ranking: Ranking) -> None:
+    store.write("analyses", key, arrays_of(ranking), msgspec.to_builtins(overview))

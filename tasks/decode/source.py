@@ -1,0 +1,30 @@
+"""What the decoder reads, and what it learns about it."""
+
+from dataclasses import dataclass
+
+
+class DecodeError(Exception):
+    """A source cannot be read at all. The message gives the cause; the caller names the file."""
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A video file, or a sequence of pictures in the folder `path` shown `rate` a second."""
+
+    path: str
+    images: tuple[str, ...] = ()
+    rate: float = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    """A source's true length and displayed size.
+
+    `seekable` is false where timestamps are absent or need repair, so that a moment is only
+    reached by demuxing from the start.
+    """
+
+    seconds: float
+    width: int
+    height: int
+    seekable: bool
