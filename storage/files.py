@@ -1,0 +1,157 @@
+"""The files under a store's root, on a filesystem or on S3. A file appears whole or not at all."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+PARTIAL_SUFFIX = ".mvsum-partial"
+REQUESTS_AT_ONCE = 64
+
+
+class StoreError(OSError):
+    """The store cannot be read or written. The message is one line that names it and the cause."""
+
+
+@contextmanager
+def reporting(url: str, action: str, errors: type[Exception] = OSError) -> Iterator[None]:
+    try:
+        yield
+    except errors as error:
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise StoreError(f"{url}: cannot {action} the store: {' '.join(cause.split())}") from error
+
+
+class LocalFiles:
+    """A folder on a local or shared filesystem."""
+
+    def __init__(self, path: str) -> None:
+        self.url = os.path.abspath(os.path.expanduser(path))
+
+    def read(self, names: Sequence[str]) -> list[bytes | None]:
+        with reporting(self.url, "read"):
+            return [self._read(name) for name in names]
+
+    def exist(self, names: Sequence[str]) -> list[bool]:
+        with reporting(self.url, "read"):
+            return [self._size(name) > 0 for name in names]
+
+    def children(self, folder: str) -> list[str]:
+        with reporting(self.url, "read"), suppress(FileNotFoundError):
+            return [name for name in os.listdir(self._path(folder)) if not name.endswith(PARTIAL_SUFFIX)]
+        return []
+
+    def write(self, contents: Mapping[str, bytes]) -> None:
+        with reporting(self.url, "write to"):
+            for name, content in contents.items():
+                self._write(self._path(name), content)
+
+    def delete(self, folder: str, first: str) -> None:
+        """Remove a folder, starting with the file `first` in it."""
+        with reporting(self.url, "delete from"):
+            path = self._path(folder)
+            with suppress(FileNotFoundError):
+                os.unlink(self._path(f"{folder}/{first}"))
+            with suppress(FileNotFoundError):
+                shutil.rmtree(path)
+
+    def _path(self, name: str) -> str:
+        """Where `name` lies. A store may come from anyone, so links inside it are not followed."""
+        path = self.url
+        for part in filter(None, name.split("/")):
+            path = os.path.join(path, part)
+            if os.path.islink(path):
+                raise OSError(f"{name} is behind a symbolic link")
+        return path
+
+    def _read(self, name: str) -> bytes | None:
+        with suppress(FileNotFoundError, NotADirectoryError), open(self._path(name), "rb") as file:
+            return file.read()
+        return None
+
+    def _size(self, name: str) -> int:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return os.stat(os.path.join(self.url, name)).st_size
+        return 0
+
+    @staticmethod
+    def _write(path: str, content: bytes) -> None:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        partial = f"{path}.{os.urandom(6).hex()}{PARTIAL_SUFFIX}"
+        try:
+            with open(partial, "xb") as file:
+                file.write(content)
+            os.replace(partial, path)
+        except BaseException:
+            with suppress(OSError):
+                os.unlink(partial)
+            raise
+
+
+class S3Files:
+    """A prefix in a bucket. Each process finds its own credentials, as every AWS client does.
+
+    botocore's errors share no base class with s3fs's, so every exception is reported as the store's.
+    """
+
+    def __init__(self, url: str) -> None:
+        self.url = url.rstrip("/")
+        self._root = self.url.removeprefix("s3://")
+
+    @property
+    def _s3(self) -> Any:
+        try:
+            import s3fs
+        except ImportError:
+            raise OSError("S3 needs the s3fs package, which mvsum's `s3` extra installs") from None
+        return s3fs.S3FileSystem(use_listings_cache=False, max_concurrency=1)
+
+    def read(self, names: Sequence[str]) -> list[bytes | None]:
+        with reporting(self.url, "read", Exception):
+            paths = [f"{self._root}/{name}" for name in names]
+            whole = [None] * len(paths)
+            found = self._s3.cat_ranges(paths, whole, whole, batch_size=REQUESTS_AT_ONCE, on_error="return")
+            for content in found:
+                if isinstance(content, Exception) and not isinstance(content, FileNotFoundError):
+                    raise content
+            return [None if isinstance(content, Exception) else content for content in found]
+
+    def exist(self, names: Sequence[str]) -> list[bool]:
+        return [bool(content) for content in self.read(names)]
+
+    def children(self, folder: str) -> list[str]:
+        prefix = f"{self._root}/{folder}".rstrip("/") + "/"
+        with reporting(self.url, "read", Exception), suppress(FileNotFoundError):
+            names = (path.removeprefix(prefix) for path in self._s3.ls(prefix) if path.startswith(prefix))
+            return [name for name in names if name]
+        return []
+
+    def write(self, contents: Mapping[str, bytes]) -> None:
+        if contents:
+            with reporting(self.url, "write to", Exception):
+                paths = {f"{self._root}/{name}": content for name, content in contents.items()}
+                self._s3.pipe(paths, batch_size=REQUESTS_AT_ONCE)
+
+    def delete(self, folder: str, first: str) -> None:
+        """Remove a folder, starting with the file `first` in it."""
+        with reporting(self.url, "delete from", Exception):
+            self._s3.rm_file(f"{self._root}/{folder}/{first}")
+            if rest := self._s3.find(f"{self._root}/{folder}/"):
+                self._s3.rm(rest)
+
+
+def files_at(url: str | os.PathLike[str]) -> LocalFiles | S3Files:
+    """The files at a path, a file:// URL or an s3:// URL."""
+    text = os.fspath(url).removeprefix("file://")
+    if not text:
+        raise StoreError("the store's path is empty")
+    if "://" not in text:
+        return LocalFiles(text)
+    if re.search(r"://[^/]*[@:]|\?", text):
+        # The URL is not repeated, since it may hold a secret.
+        raise StoreError("a store's URL takes no credentials, port or query: set the AWS_* variables instead")
+    if not re.match("s3://[^/]", text):
+        raise StoreError(f"{text}: a store is a folder or s3://BUCKET/PREFIX")
+    return S3Files(text)
