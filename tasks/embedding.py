@@ -9,7 +9,6 @@ from typing import Annotated
 
 import msgspec
 import numpy as np
-
 from mvsum.tasks.proximity import distances
 
 MOMENTUM = 0.9

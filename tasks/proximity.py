@@ -72,7 +72,7 @@ def joint(intra: np.ndarray, inter: np.ndarray, inter_share: float = INTER_SHARE
 
 
 def paper_proximity(features: np.ndarray, views: np.ndarray, beta: float) -> np.ndarray:
-    """P as published, for frames with `features`, (N, D), from `views`, (N,): σ = β · the largest distance."""
+    """P as published, from `features`, (N, D), and `views`, (N,). σ is β times the largest distance."""
     apart = distances(features, features)
     near = gaussian(apart, beta * apart.max(initial=0))
     inter = np.zeros(near.shape)
