@@ -28,3 +28,23 @@ class Probe:
     width: int
     height: int
     seekable: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """A half-open span of a source, in seconds, that could not be read."""
+
+    start: float
+    end: float
+    cause: str
+
+
+MAX_PIXELS = 2**26
+"""The largest picture that is decoded: 8192 x 8192, twice the area of 8K."""
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise DecodeError(
+            f"its {width}x{height} pictures are above the limit of {MAX_PIXELS // 10**6} megapixels"
+        )

@@ -1,0 +1,125 @@
+"""Opens a video file, cheaply and without letting it open anything else."""
+
+from typing import Any
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from mvsum.tasks.decode.files import File
+from mvsum.tasks.decode.source import MAX_PIXELS, DecodeError, check_size
+
+DEMUXERS = (
+    "mov,matroska,avi,mpegts,mpeg,flv,live_flv,asf,dhav,ifv,hxvs,luodat,mxg,mxf,nut,ogg,rm,wtv,dv,nuv,ivf,"
+    "yuv4mpegpipe,gif,apng,h261,h263,h264,hevc,vvc,av1,obu,m4v,mpegvideo,vc1,dirac,dnxhd,mjpeg,mpjpeg,"
+    "jpeg_pipe,png_pipe,mp3,wav,flac,aac"
+)
+"""Those that read nothing but their own file. The sound formats are here to be named as such."""
+
+_PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"<MPD", b"<CompositionPlaylist", b"[playlist]", b"v=0")
+_MP4_BOXES = (b"ftyp", b"moov", b"mdat", b"free", b"wide", b"skip")
+_BUFFER_BYTES = 2**16
+_DECODER_OPTIONS = {"max_pixels": str(2 * MAX_PIXELS)}
+"""Stops a stream that outgrows its header. The margin is for padding."""
+
+
+class Container:
+    """The video stream of one file."""
+
+    def __init__(self, path: str) -> None:
+        self.file = File(path)
+        try:
+            self._head = self.file.read(1024)
+            self.file.check()
+            self._open()
+        except BaseException:
+            self.file.close()
+            raise
+
+    def close(self) -> None:
+        self.input.close()
+        self.file.close()
+
+    def rewind(self) -> None:
+        """Go back to the first packet, which seeking does not reliably reach."""
+        self.input.close()
+        self._open()
+
+    @property
+    def stated_seconds(self) -> float | None:
+        """The length in the header, unless FFmpeg could only have guessed it from the bit rate."""
+        if self.format == "mpegvideo" or self.input.format.flags & av.format.Flags.no_timestamps.value:
+            return None
+        if self.format == "avi" and self.stream.frames:
+            return self.stream.frames * self.tick_seconds
+        if self.stream.duration and self.stream.duration > 0:
+            return self.stream.duration * self.tick_seconds
+        return self.input.duration / av.time_base if (self.input.duration or 0) > 0 else None  # type: ignore[operator]
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether the file holds fewer bytes than it says. A wrong duration alone proves nothing."""
+        head = self._head
+        if self.format == "mov":
+            entries = self.stream.index_entries
+            return len(entries) > 0 and entries[-1].pos + entries[-1].size > self.file.size
+        if self.format == "avi":
+            return self.file.size + 1 < 8 + int.from_bytes(head[4:8], "little") < 2**32
+        if self.format == "matroska" and (segment := head.find(b"\x18\x53\x80\x67") + 4) >= 4:
+            length = 9 - head[segment].bit_length()
+            unknown = 2 ** (7 * length) - 1
+            size = int.from_bytes(head[segment : segment + length]) & unknown
+            return size != unknown and segment + length + size > self.file.size
+        return False
+
+    def _open(self) -> None:
+        self.input = self._open_input()
+        try:
+            self.stream = _video_stream(self.input)
+            self.codec = self.stream.codec_context
+            check_size(self.codec.width, self.codec.height)
+        except DecodeError:
+            self.input.close()
+            self.file.check()
+            raise
+        self.format = self.input.format.name.partition(",")[0]
+        self.codec_name = self.codec.codec.canonical_name
+        self.tick_seconds = float(self.stream.time_base or 0)
+        self.codec.thread_count = 1
+        self.codec.options = dict(_DECODER_OPTIONS)
+
+    def _open_input(self) -> InputContainer:
+        # With sortdts, AVI is read by its index, so frames keep their times after a damaged stretch.
+        options = {"format_whitelist": DEMUXERS, "protocol_whitelist": "none", "fflags": "+sortdts"}
+        options |= _DECODER_OPTIONS
+        if self._head[4:8] in _MP4_BOXES:
+            # The index says all that is needed, and FFmpeg would decode several frames to learn more.
+            options |= {"probesize": "32", "formatprobesize": "65536", "skip_frame": "all"}
+        self.file.seek(0)
+        file: Any = self.file
+        try:
+            return av.open(file, "r", options=options, buffer_size=_BUFFER_BYTES, metadata_errors="replace")
+        except av.FFmpegError:
+            self.file.check()
+            raise DecodeError(self._why_unreadable()) from None
+
+    def _why_unreadable(self) -> str:
+        head = self._head
+        if not head:
+            return "the file is empty"
+        if head[4:8] in _MP4_BOXES:
+            return "the MP4 file has no usable index: it was cut short, or is still being written"
+        if b"\0" not in head and any(mark in head for mark in _PLAYLIST_MARKS):
+            return "it is a playlist, and playlists are not followed; give the video files themselves"
+        return "not a video file, or its beginning is damaged"
+
+
+def _video_stream(container: InputContainer) -> VideoStream:
+    streams = [each for each in container.streams.video if not each.disposition & Disposition.attached_pic]
+    if not streams:
+        raise DecodeError("it holds sound but no video" if container.streams.audio else "it holds no video")
+    decodable = [each for each in streams if each.codec_context is not None]
+    if not decodable:
+        raise DecodeError("its video codec is unknown, or the video is encrypted")
+    return max(decodable, key=lambda each: each.codec_context.width * each.codec_context.height)

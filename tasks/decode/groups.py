@@ -1,0 +1,75 @@
+"""Cuts a stream of pictures into groups that can be decoded on their own."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from operator import attrgetter
+
+from mvsum.tasks.decode.clock import LEAP_SECONDS, shown_seconds
+from mvsum.tasks.decode.packets import Picture
+
+MAX_PICTURES = 2000
+MAX_BYTES = 2**25
+"""A longer group is handed on in parts, so that memory does not grow with it."""
+
+_DECODER_DELAY = 17
+"""The most pictures that a decoder takes in before it gives out a frame."""
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """What is displayed from one keyframe up to the next."""
+
+    pictures: list[Picture]
+    """In decoding order. Where the last frames refer to the next keyframe, it is here too."""
+    shown: list[Picture]
+    """In display order; never empty."""
+    end: float
+    resumes: bool = False
+    """It is a later part of a long group, so decoding goes on from the part before."""
+    continues: bool = False
+    """Another part follows."""
+
+    @property
+    def start(self) -> float:
+        return self.shown[0].time
+
+
+def split_groups(pictures: Iterable[Picture], step: float, start: float = -math.inf) -> Iterator[Group]:
+    """Group timed pictures that begin with a keyframe. Nothing before `start` is shown."""
+    held: list[Picture] = []
+    cut = size = 0
+    peak = -math.inf
+    resumes = False
+    for picture in pictures:
+        # A group is whole once the pictures that are displayed before the next one's first have come.
+        if cut and picture.time > held[cut].time:
+            continues = not held[cut].is_key
+            if not continues or picture.is_key or len(held) - cut > 4 * _DECODER_DELAY:
+                end = held[cut].time
+                if shown := _shown(held, start, end):
+                    yield Group(held, shown, _end_before_pause(shown[-1], end, step), resumes, continues)
+                held, cut, size, start, resumes = held[cut:], 0, 0, end, continues
+        if picture.time > peak:
+            peak = picture.time
+            if held and not cut and (picture.is_key or len(held) >= MAX_PICTURES or size >= MAX_BYTES):
+                cut = len(held)
+        held.append(picture)
+        size += picture.packets[0].size
+    if cut and held[cut].is_key:
+        end = held[cut].time
+        if shown := _shown(held, start, end):
+            yield Group(held, shown, _end_before_pause(shown[-1], end, step), resumes)
+        held, start, resumes = held[cut:], end, False
+    if shown := _shown(held, start, math.inf):
+        yield Group(held, shown, round(shown[-1].time + shown_seconds(shown[-1], step), 6), resumes)
+
+
+def _shown(pictures: list[Picture], start: float, end: float) -> list[Picture]:
+    return sorted((each for each in pictures if start <= each.time < end), key=attrgetter("time"))
+
+
+def _end_before_pause(last: Picture, next_start: float, step: float) -> float:
+    """A recorder that waits for motion leaves long pauses before keyframes. They are not footage."""
+    is_pause = not last.fault and next_start - last.time > max(LEAP_SECONDS, 100 * step)
+    return round(last.time + step, 6) if is_pause else next_start
