@@ -1,6 +1,6 @@
 """A finished analysis, as the graph stores it and as summaries read it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -10,11 +10,7 @@ import numpy as np
 from mvsum.inputs.model import Problem
 from mvsum.storage import Store
 from mvsum.tasks.decode.source import Source
-
-
-def arrays_of(table: Any) -> dict[str, np.ndarray]:
-    """The columns of a dataclass of arrays, by name."""
-    return {column.name: getattr(table, column.name) for column in fields(table)}
+from mvsum.tasks.tables import columns
 
 
 @dataclass(frozen=True)
@@ -151,8 +147,8 @@ class Result:
 
 def write_footage(store: Store, key: str, footage: Footage) -> None:
     meta = {"clips": msgspec.to_builtins(footage.clips), "units": footage.units}
-    store.write("cameras", key, arrays_of(footage.samples), meta)
+    store.write("cameras", key, columns(footage.samples), meta)
 
 
 def write_result(store: Store, key: str, overview: Overview, ranking: Ranking) -> None:
-    store.write("analyses", key, arrays_of(ranking), msgspec.to_builtins(overview))
+    store.write("analyses", key, columns(ranking), msgspec.to_builtins(overview))

@@ -1,0 +1,177 @@
+"""Which cameras overlap, and how far their clocks disagree, from the presences that they share."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from mvsum.tasks.events.appearance import unlikeness
+from mvsum.tasks.events.sightings import Kind, Sightings
+from mvsum.tasks.tables import take
+
+LAG_STEP_SECONDS = 0.1
+TIMING_SIGMA = 0.65
+LENGTH_SIGMA = 0.9
+"""Seconds by which the middles, and the lengths, of two views of one presence differ."""
+SHARES = np.array([0.05, 0.15, 0.4, 0.8])
+"""How many of one camera's presences another may see too."""
+SKEW_EVIDENCE = 7.0
+OVERLAP_EVIDENCE = 1.5
+"""In nats: for a lag against none, and for lengths that agree against lengths that are independent."""
+FEWEST_MATCHES = 3
+SMALLEST_SKEW_SECONDS = 1.5
+CHANCE_LAGS = (-53.0, -37.0, -23.0, 23.0, 37.0, 53.0)
+
+
+@dataclass(frozen=True)
+class OffsetSettings:
+    max_seconds: Annotated[
+        float, msgspec.Meta(ge=0, le=600, description="The largest clock offset sought; 0 turns this off.")
+    ] = 60.0
+
+
+@dataclass(frozen=True)
+class Alignment:
+    offsets: np.ndarray
+    """Seconds to add to each camera's times."""
+    overlap: np.ndarray
+    """(K, K): the chance that look-alikes seen at once by two cameras are more than a coincidence."""
+
+
+@dataclass(frozen=True)
+class _Pairs:
+    """Presences of two cameras that are near enough in time to be one."""
+
+    lag: np.ndarray
+    length: np.ndarray
+    alike: np.ndarray
+    """Likelihood ratios, for one presence against two, of their looks,"""
+    as_long: np.ndarray
+    """and of their lengths."""
+
+
+def align(sightings: Sightings, given: np.ndarray, settings: OffsetSettings) -> Alignment:
+    """`sightings` are on the shared timeline. Cameras whose offset is `given` are not moved."""
+    presences = take(sightings, sightings.kind == Kind.PRESENCE)
+    views = [take(presences, presences.camera == camera) for camera in range(len(given))]
+    reach = round((settings.max_seconds + 2) / LAG_STEP_SECONDS)
+    lags = np.arange(-reach, reach + 1) * LAG_STEP_SECONDS
+    pairs, evidence = {}, {}
+    for a, b in combinations([camera for camera, view in enumerate(views) if len(view.start)], 2):
+        pairs[a, b] = _near_pairs(views[a], views[b], lags[-1] + max(CHANCE_LAGS))
+        evidence[a, b] = _evidence(pairs[a, b], views[a], views[b], lags)
+    offsets = _merge_clocks(pairs, evidence, lags, given) if settings.max_seconds else np.zeros(len(given))
+
+    overlap = np.ones((len(given), len(given)))
+    for (a, b), pair in pairs.items():
+        apart = pair.lag - (offsets[a] - offsets[b])
+        seen, *by_chance = (pair.alike @ (np.abs(apart - lag) < 3) / 4 for lag in (0, *CHANCE_LAGS))
+        overlap[a, b] = overlap[b, a] = np.clip((seen - 1.5 * np.mean(by_chance) + 1) / (seen + 1), 0, 1)
+    return Alignment(offsets, overlap)
+
+
+def _near_pairs(one: Sightings, other: Sightings, reach_seconds: float) -> _Pairs:
+    other = take(other, np.argsort(other.start + other.end))
+    middles, other_middles = (one.start + one.end) / 2, (other.start + other.end) / 2
+    low, high = np.searchsorted(other_middles, [middles - reach_seconds, middles + reach_seconds])
+    i = np.repeat(np.arange(len(low)), high - low)
+    j = np.arange(len(i)) - np.repeat(np.cumsum(high - low) - high, high - low)
+    monochrome = one.monochrome[i] | other.monochrome[j]
+    distance = unlikeness(one.colours[i], other.colours[j], monochrome)
+    lengths, other_lengths = one.end - one.start, other.end - other.start
+    # What the lengths' agreement is worth depends on how much lengths vary at all.
+    quartiles = np.percentile(np.concatenate([lengths, other_lengths]), [16, 84])
+    spread = max(LENGTH_SIGMA, np.diff(quartiles)[0] / np.sqrt(2))
+    gap = lengths[i] - other_lengths[j]
+    as_long = spread / LENGTH_SIGMA * np.exp(-0.5 * np.square(gap) * (LENGTH_SIGMA**-2 - spread**-2))
+    return _Pairs(
+        lag=other_middles[j] - middles[i],
+        length=(lengths[i] + other_lengths[j]) / 2,
+        alike=np.where(monochrome, 1, 4) * np.exp(-0.5 * np.square(distance / 1.5)),
+        as_long=0.1 + 0.9 * as_long,
+    )
+
+
+def _evidence(pairs: _Pairs, one: Sightings, other: Sightings, lags: np.ndarray) -> np.ndarray:
+    """For each lag, the log likelihood ratio of "they overlap at this lag" against "they are unrelated"."""
+    fewer, more = sorted([len(one.start), len(other.start)])
+    seconds = max(one.end.max(), other.end.max()) - min(one.start.min(), other.start.min())
+    ratio = pairs.alike * pairs.as_long * seconds / more / (TIMING_SIGMA * np.sqrt(2 * np.pi))
+    useful = ratio > 0.2
+    reach = round(4 * TIMING_SIGMA / LAG_STEP_SECONDS)
+    bins = np.rint((pairs.lag[useful, None] - lags[0]) / LAG_STEP_SECONDS).astype(int)
+    bins = bins + np.arange(-reach, reach + 1)
+    inside = (bins >= 0) & (bins < len(lags))
+    miss = lags[0] + bins * LAG_STEP_SECONDS - pairs.lag[useful, None]
+    ratios = (ratio[useful, None] * np.exp(-0.5 * np.square(miss / TIMING_SIGMA)))[inside]
+    curves = [
+        np.bincount(bins[inside], np.log1p(share / (1 - share) * ratios), len(lags))
+        + fewer * np.log1p(-share)
+        for share in SHARES
+    ]
+    # The last alternative is that these two share nothing, which says nothing about their clocks.
+    return np.logaddexp.reduce([*curves, np.zeros(len(lags))]) - np.log(len(SHARES) + 1)
+
+
+def _merge_clocks(
+    pairs: dict[tuple[int, int], _Pairs],
+    evidence: dict[tuple[int, int], np.ndarray],
+    lags: np.ndarray,
+    given: np.ndarray,
+) -> np.ndarray:
+    """Join groups of cameras, best evidence first, so that a camera is weighed against a whole group."""
+    offsets, group = np.zeros(len(given)), np.arange(len(given))
+    group[given] = np.argmax(given)
+    links = [link for link in evidence if evidence[link].max() > 0]
+    while True:
+        between: dict[tuple[int, int], list[tuple[int, int]]] = {}
+        for a, b in links:
+            if group[a] != group[b]:
+                between.setdefault((min(group[a], group[b]), max(group[a], group[b])), []).append((a, b))
+        options = []
+        for (kept, moved), members in between.items():
+            # Moving the second group by x puts each pair at the lag `base + sign * x`.
+            terms = [(offsets[a] - offsets[b], 1 if group[a] == moved else -1, (a, b)) for a, b in members]
+            curve = np.sum(
+                [np.interp(base + sign * lags, lags, evidence[p], 0, 0) for base, sign, p in terms], 0
+            )
+            in_step = np.abs(lags) < SMALLEST_SKEW_SECONDS
+            peak = np.argmax(curve)
+            matches = [
+                take(pairs[p], np.abs(pairs[p].lag - base - sign * lags[peak]) < 4 * TIMING_SIGMA)
+                for base, sign, p in terms
+            ]
+            if curve[peak] - max(0, curve[in_step].max()) >= SKEW_EVIDENCE and _views_overlap(matches):
+                options.append((curve[peak], kept, moved, lags[peak]))
+            elif curve[in_step].max() > SKEW_EVIDENCE / 2:
+                options.append((curve[in_step].max(), kept, moved, lags[in_step][np.argmax(curve[in_step])]))
+        if not options:
+            break
+        _, kept, moved, shift = max(options)
+        offsets[group == moved] += shift
+        group[group == moved] = kept
+
+    for members in (group == label for label in np.unique(group)):
+        own = offsets[members]
+        own -= offsets[members & given][0] if given[members].any() else np.sort(own)[(len(own) - 1) // 2]
+        skewed = np.abs(own).max() >= SMALLEST_SKEW_SECONDS
+        offsets[members] = np.where(skewed & (np.abs(own) > TIMING_SIGMA), own.round(1), 0)
+    return offsets
+
+
+def _views_overlap(matches: list[_Pairs]) -> bool:
+    """Whether matches at one lag are simultaneous views, and not a walk from one camera to the next.
+
+    Simultaneous views of a presence are about equally long. On a walk, the lengths are independent, or
+    else both follow the walker's pace, and then so does the lag.
+    """
+    kept = [take(pairs, pairs.alike > 0.3) for pairs in matches]
+    kept = [pairs for pairs in kept if len(pairs.lag)]
+    if sum(len(pairs.lag) for pairs in kept) < FEWEST_MATCHES:
+        return False
+    lag = np.concatenate([np.abs(pairs.lag) - np.abs(pairs.lag).mean() for pairs in kept])
+    length = np.concatenate([pairs.length - pairs.length.mean() for pairs in kept])
+    follows_pace = np.square(lag - length).sum() < np.square(lag).sum()
+    return not follows_pace and sum(np.log(pairs.as_long).sum() for pairs in kept) >= OVERLAP_EVIDENCE

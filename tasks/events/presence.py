@@ -1,0 +1,95 @@
+"""Group a fixed view's active samples into continuous presences."""
+
+import numpy as np
+
+from mvsum.tasks.activity.detect import Activity
+from mvsum.tasks.events.appearance import unlikeness
+from mvsum.tasks.tables import runs
+
+EDGE = 0.012
+HIDDEN_SECONDS = 3.5
+"""A walker may go unseen this long, behind a pillar or against a wall of the same colour."""
+IDLE_SECONDS = 45.0
+"""Someone who stays in one place may go unseen this long."""
+VISIT_SECONDS = 900.0
+"""What stays at rest for longer has parked, and its arrival and departure are two events."""
+LOOK_BACK = 50
+ALIKE = 2.5
+CLEAR_EVIDENCE = 16.0
+MOVING_SHARE = 0.2
+TEXT_HEIGHT = 0.07
+TEXT_MARGIN = 0.15
+
+
+def touches_edge(boxes: np.ndarray) -> np.ndarray:
+    return (boxes[..., :2] < EDGE).any(axis=-1) | (boxes[..., 2:] > 1 - EDGE).any(axis=-1)
+
+
+def find_presences(
+    activity: Activity, times: np.ndarray, active: np.ndarray, step: float
+) -> list[np.ndarray]:
+    """The indices of the samples of each presence, given which are `active` and the `step` between samples."""
+    samples = np.flatnonzero(active)
+    if not len(samples):
+        return []
+    presences: list[list[np.ndarray]] = []
+    for run in runs((np.diff(samples) > 1) | (np.diff(times[samples]) > step + HIDDEN_SECONDS)):
+        burst = samples[run]
+        for earlier in presences[: -LOOK_BACK - 1 : -1]:
+            unseen = times[burst[0]] - times[earlier[-1][-1]] - step
+            if _resumes(activity, earlier[-1], burst, unseen):
+                earlier.append(burst)
+                break
+        else:
+            presences.append([burst])
+    return [np.concatenate(bursts) for bursts in presences]
+
+
+def is_clear(activity: Activity, samples: np.ndarray) -> bool:
+    """Whether a presence is plainly a subject, and not a speck, a digit or a lasting change."""
+    evidence = activity.evidence[samples]
+    if evidence.max() < CLEAR_EVIDENCE and not (len(samples) >= 3 and _travels(activity.box[samples])):
+        return False
+    boxes = activity.box[samples]
+    top, bottom = boxes[:, 1].min(), boxes[:, 3].max()
+    if bottom - top <= TEXT_HEIGHT and min(bottom, 1 - top) <= TEXT_MARGIN:
+        return False
+    came_and_went = samples[0] > 0 and samples[-1] < len(activity.area) - 1
+    return bool(activity.motion[samples].max() >= MOVING_SHARE or came_and_went)
+
+
+def _resumes(activity: Activity, before: np.ndarray, after: np.ndarray, unseen_seconds: float) -> bool:
+    if unseen_seconds > VISIT_SECONDS:
+        return False
+    # The same thing lay at rest from the end of one burst to the start of the other.
+    if (_overlap(activity.rest_after[before[-2:], None], activity.rest_before[after[:2]]) > 0.4).any():
+        return True
+    if unseen_seconds > IDLE_SECONDS:
+        return False
+    last, first = activity.box[before[-1]], activity.box[after[0]]
+    if _overlap(last, first) > 0 and not (_travels(activity.box[before]) and _travels(activity.box[after])):
+        return bool(
+            unseen_seconds <= HIDDEN_SECONDS or not touches_edge(last) or _alike(activity, before, after)
+        )
+    if unseen_seconds > HIDDEN_SECONDS or (touches_edge(last) and touches_edge(first)):
+        return False
+    reach = (1 + unseen_seconds) * max(last[3] - last[1], first[3] - first[1], 0.1)
+    return bool(np.abs(last - first).max() <= reach) and _alike(activity, before, after)
+
+
+def _alike(activity: Activity, *bursts: np.ndarray) -> bool:
+    clearest = [burst[np.argmax(activity.evidence[burst])] for burst in bursts]
+    one, other = activity.colours[clearest, None]
+    return bool(unlikeness(one, other, activity.monochrome[clearest].any(keepdims=True))[0] < ALIKE)
+
+
+def _travels(boxes: np.ndarray) -> bool:
+    """Whether some box lies wholly beside, above or below another."""
+    return bool((boxes[:, :2].max(axis=0) > boxes[:, 2:].min(axis=0)).any())
+
+
+def _overlap(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The share of the smaller box that lies in the larger; NaN if either is missing."""
+    sides = np.minimum(one[..., 2:], other[..., 2:]) - np.maximum(one[..., :2], other[..., :2])
+    areas = [(box[..., 2:] - box[..., :2]).prod(axis=-1) for box in (one, other)]
+    return np.maximum(sides, 0).prod(axis=-1) / np.minimum(*areas)

@@ -1,0 +1,150 @@
+"""One window of sightings through the paper's stages: proximities, MM embedding, FISTA selection."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from mvsum.tasks.embedding import EmbeddingSettings, embed, kernel
+from mvsum.tasks.events.appearance import unlikeness
+from mvsum.tasks.events.sightings import CANDIDATES, Kind, Sightings
+from mvsum.tasks.proximity import distances, gaussian, slh
+from mvsum.tasks.selection import SelectionSettings, select
+
+APPEARANCE_SIGMA = 1.8
+CROWD_SIGMA = 4.0
+"""A crowd's colours say little about which crowd it is."""
+SCENE_SIGMA = 6.0
+"""Grey levels, as a root mean square over the palette."""
+SLACK_SECONDS = 1.0
+MATCH_FLOOR = 0.2
+COVERED = 0.2
+"""A representative covers the sightings whose kernel value to it is at least this."""
+START_SPACING_SECONDS = 4.0
+QUALITY_POWER = 0.5
+
+
+@dataclass(frozen=True)
+class Representatives:
+    """One row a sighting."""
+
+    leader: np.ndarray
+    """The row of the representative that covers it."""
+    weight: np.ndarray
+    """That representative's importance."""
+    position: np.ndarray
+    """(n, 2): the embedding's two principal axes."""
+
+
+def find_representatives(
+    sightings: Sightings,
+    overlap: np.ndarray,
+    embedding: EmbeddingSettings,
+    selection: SelectionSettings,
+    without: str = "",
+) -> Representatives:
+    """`sightings` are on the shared timeline, and `overlap` is `Alignment.overlap`.
+
+    `without` leaves out "slh", "mm" or "fista", to measure what it adds.
+    """
+    near = proximities(sightings, overlap, use_slh=without != "slh")
+    # A sighting's candidates are one another's nearest neighbours, which gives the embedding its scale.
+    joint = np.kron(near, np.ones((CANDIDATES, CANDIDATES)))
+    points = _start(sightings, embedding.dimensions)
+    if without == "mm":
+        similar = joint
+    else:
+        np.fill_diagonal(joint, 0)
+        points = embed(joint / joint.sum(), embedding, start=points).points
+        similar = kernel(points)
+    leader, weight = _cover(similar, sightings.quality.ravel(), selection, use_fista=without != "fista")
+    return Representatives(leader, weight, principal_plane(points[::CANDIDATES]))
+
+
+def principal_plane(points: np.ndarray) -> np.ndarray:
+    centred = np.pad(points - points.mean(axis=0), ((0, 0), (0, 1)))
+    return centred @ np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
+
+
+def proximities(sightings: Sightings, overlap: np.ndarray, use_slh: bool = True) -> np.ndarray:
+    """Equation 4 over sightings: Gaussian within a view, SLH between views."""
+    kind, camera = sightings.kind, sightings.camera
+    one_view = camera[:, None] == camera
+    palette = sightings.palette.astype(np.float64)
+    same_picture = gaussian(distances(palette, palette) / np.sqrt(palette.shape[1]), SCENE_SIGMA)
+    # A picture that comes back is a repeat whenever it does. A look-alike visitor is another event.
+    pictures = np.isin(kind, (Kind.SCENE, Kind.EMPTY))
+    near = same_picture * (pictures[:, None] & (kind[:, None] == kind))
+
+    lengths = sightings.end - sightings.start
+    shared = np.minimum.outer(sightings.end, sightings.end) - np.maximum.outer(
+        sightings.start, sightings.start
+    )
+    together = np.clip((shared + SLACK_SECONDS) / (np.minimum.outer(lengths, lengths) + SLACK_SECONDS), 0, 1)
+    near *= np.where(one_view, 1, together)
+    subjects = kind <= Kind.CROWD
+    i, j = np.nonzero((together > 0) & ~one_view & subjects[:, None] & subjects)
+    distance = unlikeness(
+        sightings.colours[i], sightings.colours[j], sightings.monochrome[[i, j]].any(axis=0)
+    )
+    sigma = np.where((kind[i] == Kind.CROWD) | (kind[j] == Kind.CROWD), CROWD_SIGMA, APPEARANCE_SIGMA)
+    in_step = (
+        (shared[i, j] + SLACK_SECONDS) / (lengths[i] + lengths[j] - shared[i, j] + SLACK_SECONDS)
+    ) ** 0.25
+    near[i, j] = (
+        gaussian(distance / sigma, 1) * np.sqrt(together[i, j]) * in_step * overlap[camera[i], camera[j]]
+    )
+
+    if use_slh:
+        linked = (near * ~one_view > MATCH_FLOOR / 4).any(axis=1)
+        paired = near * one_view
+        for first, second in combinations(np.unique(camera[linked]), 2):
+            block = np.ix_(linked & (camera == first), linked & (camera == second))
+            # SLH says which sightings pair off; the Gaussian keeps a doubtful pair weaker than a sure one.
+            paired[block] = slh(near[block], MATCH_FLOOR) * np.sqrt(near[block])
+        near = np.maximum(paired, paired.T)
+    np.fill_diagonal(near, 1)
+    return near
+
+
+def _start(sightings: Sightings, dimensions: int) -> np.ndarray:
+    """Scattered points, drawn together where they are near in time."""
+    rng = np.random.default_rng(len(sightings.start))
+    middles = (sightings.start + sightings.end) / 2
+    pull = gaussian(np.abs(middles[:, None] - middles), START_SPACING_SECONDS)
+    own = rng.standard_normal((len(middles), dimensions))
+    points = np.repeat(30 * (pull @ own) / pull.sum(axis=1, keepdims=True) + own, CANDIDATES, axis=0)
+    return points + 0.05 * rng.standard_normal(points.shape)
+
+
+def _cover(
+    similar: np.ndarray, quality: np.ndarray, settings: SelectionSettings, use_fista: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Choose representatives until every sighting is covered by one.
+
+    Equation 6 is solved in the embedding's kernel space, with each candidate scaled by its quality, so
+    that of several views of one event the best reconstructs the others most cheaply. One solve leaves
+    out small events, so what it covered is removed and the rest solved again.
+    """
+    count = len(similar) // CANDIDATES
+    between = similar.reshape(count, CANDIDATES, count, CANDIDATES).mean(axis=(1, 3))
+    np.fill_diagonal(between, 1)
+    features = np.where(similar >= COVERED, similar, 0)
+    np.fill_diagonal(features, 1)
+    features *= (quality[:, None] + 1e-6) ** QUALITY_POWER / np.linalg.norm(features, axis=1, keepdims=True)
+    chosen: list[int] = []
+    weights = np.zeros(count)
+    open_rows = np.ones(count, bool)
+    while open_rows.any():
+        rows = np.repeat(open_rows, CANDIDATES)
+        left = features[np.ix_(rows, rows)]
+        found = np.zeros(len(rows))
+        found[rows] = np.linalg.norm(left, axis=1) * (select(left, settings).weights if use_fista else 1)
+        importance = found.reshape(count, CANDIDATES).sum(axis=1)
+        for row in np.argsort(-importance, kind="stable")[: max(1, np.count_nonzero(importance))]:
+            if open_rows[row]:
+                chosen.append(row)
+                weights[row] = importance[open_rows & (between[row] >= COVERED)].sum()
+                open_rows &= between[row] < COVERED
+    leader = np.array(chosen)[np.argmax(between[chosen], axis=0)]
+    return leader, weights[leader]
