@@ -1,0 +1,3 @@
+from mvsum.cli.main import main
+
+main()

@@ -1,0 +1,106 @@
+"""The entry points: analyze footage, submit it as a job, or open what a store holds."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from mvsum.analysis import Analysis
+from mvsum.errors import MvsumError
+from mvsum.inputs.times import When
+from mvsum.progress import Progress, reporter
+from mvsum.result import Result
+from mvsum.storage import Store, StoreError
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from mvsum.graph import Request
+
+Location = str | os.PathLike[str]
+
+
+def analyze(
+    inputs: Location | Sequence[Location],
+    store: Location = "mvsum.zarr",
+    *,
+    client: "Client | str | None" = None,
+    workers: int | None = None,
+    method: str = "default",
+    settings: Mapping[str, Any] | None = None,
+    start: When | None = None,
+    end: When | None = None,
+    cameras: str | Sequence[str] | None = None,
+    timezone: str | None = None,
+    progress: bool | Progress | None = None,
+) -> Analysis:
+    """Analyze video files, folders or a network file into `store`, a path or an s3:// URL.
+
+    The work runs on `client`, a Dask client or a scheduler's address, or else on an embedded cluster of
+    `workers`. `settings` override the preset `method` by dotted name. `start`, `end` and `cameras` narrow
+    the input before it is decoded. Whatever the store already holds is not computed again.
+    """
+    from mvsum.cluster import jobs
+
+    report = reporter(progress)
+    request = _request(inputs, method, settings, start, end, cameras, timezone, report)
+    opened = _store(store, create=True)
+    return Analysis(Result(opened, jobs.run(request, opened, client, workers, report)))
+
+
+def submit(
+    inputs: Location | Sequence[Location],
+    store: Location,
+    *,
+    client: "Client | str",
+    method: str = "default",
+    settings: Mapping[str, Any] | None = None,
+    start: When | None = None,
+    end: When | None = None,
+    cameras: str | Sequence[str] | None = None,
+    timezone: str | None = None,
+    progress: bool | Progress | None = None,
+) -> str:
+    """Like `analyze`, but return a job id at once. The job runs to its end with this process gone."""
+    from mvsum.cluster import jobs
+
+    request = _request(inputs, method, settings, start, end, cameras, timezone, reporter(progress))
+    return jobs.submit(request, _store(store, create=True), client)
+
+
+def open(store: Location) -> Analysis:
+    """The last completed analysis in `store`."""
+    opened = _store(store, create=False)
+    key = opened.latest()
+    if key is None:
+        raise MvsumError(
+            f"{opened.url}: no analysis in this store has been completed; analyze the footage again"
+        )
+    return Analysis(Result(opened, key))
+
+
+def _store(location: Location, create: bool) -> Store:
+    try:
+        return Store.open(location, create=create)
+    except StoreError as error:
+        raise MvsumError(str(error)) from error
+
+
+def _request(
+    inputs: Location | Sequence[Location],
+    method: str,
+    overrides: Mapping[str, Any] | None,
+    start: When | None,
+    end: When | None,
+    cameras: str | Sequence[str] | None,
+    timezone: str | None,
+    report: Progress,
+) -> "Request":
+    from mvsum.graph import Request
+    from mvsum.inputs.scan import scan
+    from mvsum.settings import build
+
+    build(method, overrides)  # a mistyped setting is reported before a large archive is listed
+    found = scan(inputs, start=start, end=end, cameras=cameras, timezone=timezone)
+    for line in found.grouping():
+        report.note(line)
+    return Request(found.network, build(method, {**found.network.settings, **(overrides or {})}))

@@ -1,0 +1,37 @@
+"""Records are named by what they were made from, so that nothing is computed twice."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any, Protocol, TypeVar
+
+import msgspec
+import numpy as np
+
+from mvsum.storage import Store
+
+DECODING = 1
+ANALYSIS = 1
+"""Raise one of these when that code gives other results, so that stored ones are not reused."""
+
+
+class Keyed(Protocol):
+    @property
+    def key(self) -> str: ...
+
+
+Work = TypeVar("Work", bound=Keyed)
+
+
+def digest(*parts: Any) -> str:
+    """A name for any mixture of dataclasses, containers, numbers and arrays."""
+    return hashlib.sha256(msgspec.msgpack.encode(parts, enc_hook=_plain)).hexdigest()[:24]
+
+
+def undone(store: Store, kind: str, work: Sequence[Work]) -> list[Work]:
+    """Those of `work` whose record is not in the store, once each."""
+    missing = store.missing(kind, [each.key for each in work])
+    return list({each.key: each for each in work if each.key in missing}.values())
+
+
+def _plain(value: np.ndarray | np.generic) -> Any:
+    return value.item() if isinstance(value, np.generic) else (value.dtype.str, value.shape, value.tobytes())

@@ -1,0 +1,97 @@
+"""Embed and select window by window, and merge the windows into the stored ranking."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mvsum.result import Ranking
+from mvsum.settings import Settings
+from mvsum.stages.keys import ANALYSIS, digest
+from mvsum.stages.placing import Timeline, read_slices
+from mvsum.storage import Store
+from mvsum.tasks.events.frames import frame_windows, rank_frames, weigh_frames
+from mvsum.tasks.events.offsets import Alignment, OffsetSettings, align
+from mvsum.tasks.events.ranking import rank, windows
+from mvsum.tasks.events.representatives import Representatives, find_representatives
+from mvsum.tasks.events.sightings import Sightings
+from mvsum.tasks.tables import columns, concatenate, take
+
+
+@dataclass(frozen=True)
+class Window:
+    rows: np.ndarray
+    decided: int
+    """It decides this many of `rows`; the rest are context."""
+    sightings: Sightings
+    overlap: np.ndarray
+    histograms: tuple[tuple[str, tuple[int, ...]], ...]
+    """Where its frames' histograms are stored, if frames are what is ranked."""
+    settings: Settings
+
+    @cached_property
+    def key(self) -> str:
+        solvers = self.settings.embedding, self.settings.selection, self.settings.ranking
+        return digest(ANALYSIS, self.sightings, self.overlap, self.histograms, solvers)
+
+
+def shifted(sightings: Sightings, seconds: np.ndarray) -> Sightings:
+    """Move each camera's spans by its entry in `seconds`."""
+    by = seconds[sightings.camera]
+    return dataclasses.replace(sightings, start=sightings.start + by, end=sightings.end + by)
+
+
+def align_clocks(_: Store, work: tuple[Sightings, np.ndarray, OffsetSettings]) -> Alignment:
+    return align(*work)
+
+
+def plan_windows(
+    sightings: Sightings, overlap: np.ndarray, timelines: Sequence[Timeline], settings: Settings
+) -> list[Window]:
+    if settings.ranking.candidates == "activity":
+        return [
+            Window(rows, n, take(sightings, rows), overlap, (), settings) for rows, n in windows(sightings)
+        ]
+    planned = []
+    for rows in frame_windows(sightings):
+        own = take(sightings, rows)
+        slices = [line.slices(own.sample[own.camera == camera, 0]) for camera, line in enumerate(timelines)]
+        planned.append(Window(rows, len(rows), own, overlap, sum(slices, ()), settings))
+    return planned
+
+
+def solve_window(store: Store, window: Window) -> None:
+    solvers = window.settings.embedding, window.settings.selection
+    if window.histograms:
+        histograms = read_slices(store, "histograms", window.histograms)
+        found = weigh_frames(histograms, window.sightings.camera, *solvers)
+    else:
+        found = find_representatives(
+            window.sightings, window.overlap, *solvers, window.settings.ranking.without
+        )
+    store.write("windows", window.key, columns(found), {})
+
+
+def merge_windows(store: Store, solved: list[Window], own: Sightings, shared: Sightings) -> Ranking:
+    """`own` and `shared` are the same sightings, on their cameras' clocks and on the shared timeline."""
+    parts = []
+    for window in solved:
+        found = take(Representatives(**store.arrays("windows", window.key)), slice(window.decided))
+        parts.append(dataclasses.replace(found, leader=window.rows[found.leader]))
+    decided = np.concatenate([window.rows[: window.decided] for window in solved])
+    found = take(concatenate(parts), np.argsort(decided))
+    order = rank_frames(found) if solved[0].histograms else rank(shared, found)
+    rows, frames = order.sighting, (order.sighting, order.candidate)
+    return Ranking(
+        item=order.item,
+        is_event=order.is_event,
+        camera=own.camera[rows],
+        sample=own.sample[frames],
+        time=own.time[frames],
+        start=own.start[rows],
+        end=own.end[rows],
+        box=own.box[frames],
+        position=found.position[rows].astype(np.float32),
+    )

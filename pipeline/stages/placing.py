@@ -1,0 +1,135 @@
+"""Lay one camera's decoded units end to end on its clock."""
+
+import dataclasses
+from collections import defaultdict
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from mvsum.inputs.model import Problem
+from mvsum.inputs.times import format_seconds
+from mvsum.result import PlacedClip
+from mvsum.stages.decoding import PieceReport
+from mvsum.stages.planning import Unit
+from mvsum.storage import Store
+
+JOIN_SECONDS = 1.0
+"""File names give times to the second, so a shorter gap between two files is none."""
+LOSSES_NAMED = 3
+
+Span = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Layout:
+    clips: tuple[PlacedClip, ...]
+    units: list[Unit]
+    window: Span
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """A camera's samples in time order. The first four arrays are those of `result.Samples`."""
+
+    time: np.ndarray
+    clip: np.ndarray
+    unit: np.ndarray
+    row: np.ndarray
+    end: np.ndarray
+    """When the next sample, or a gap, begins."""
+    clips: tuple[PlacedClip, ...]
+    units: tuple[str, ...]
+    covered: tuple[Span, ...]
+    seconds: float
+    lost_seconds: float
+    problems: tuple[Problem, ...]
+    size: tuple[int, int]
+
+    def slices(self, samples: np.ndarray | slice) -> tuple[tuple[str, tuple[int, ...]], ...]:
+        """Where ascending `samples` are stored: unit keys, each with its rows."""
+        units, rows = self.unit[samples], self.row[samples]
+        cuts = np.flatnonzero(np.diff(units, prepend=-1))
+        parts = np.split(rows, cuts[1:]) if len(rows) else []
+        return tuple(
+            (self.units[u], tuple(part.tolist())) for u, part in zip(units[cuts], parts, strict=True)
+        )
+
+
+def read_slices(store: Store, name: str, slices: tuple[tuple[str, tuple[int, ...]], ...]) -> np.ndarray:
+    return np.concatenate([store.arrays("units", key, [name])[name][list(rows)] for key, rows in slices])
+
+
+def lay_out(store: Store, layout: Layout) -> Timeline:
+    first, last = layout.window
+    table, covered, size = [np.zeros((0, 4))], [], (16, 9)
+    lengths: dict[int, float] = defaultdict(float)
+    losses: dict[int, list[tuple[float, float, str]]] = defaultdict(list)
+    for index, unit in enumerate(layout.units):
+        times = store.arrays("units", unit.key, ["times"])["times"]
+        reports = msgspec.convert(store.meta("units", unit.key)["pieces"], list[PieceReport])
+        row = 0
+        for piece, report in zip(unit.pieces, reports, strict=True):
+            rows, offset = np.arange(row, row + report.samples), piece.clip.start
+            row += report.samples
+            table.append(
+                np.column_stack(np.broadcast_arrays(times[rows] + offset, piece.number, index, rows))
+            )
+            covered += [(max(a + offset, first), min(b + offset, last)) for a, b in report.covered]
+            lengths[piece.number] = max([lengths[piece.number], *(b for _, b in report.covered)])
+            losses[piece.number] += [
+                x for x in report.lost if x[0] + offset < last and x[1] + offset >= first
+            ]
+            if report.samples:
+                size = report.width, report.height
+
+    samples = np.concatenate(table)
+    samples = samples[(samples[:, 0] >= first) & (samples[:, 0] < last)]
+    # Where files overlap, the earlier one has the word.
+    samples = samples[np.diff(np.maximum.accumulate(samples[:, 0]), prepend=-np.inf) > 0]
+    time, (clip, unit_of, row_of) = samples[:, 0].copy(), samples[:, 1:].T.astype(np.int32)
+    spans = _merged(covered, JOIN_SECONDS)
+    span_ends = np.array([end for _, end in spans] + [0])
+    span_end = span_ends[np.searchsorted(span_ends[:-1], time, side="right")]
+    return Timeline(
+        time=time,
+        clip=clip,
+        unit=unit_of,
+        row=row_of,
+        end=np.maximum(np.minimum(np.append(time[1:], np.inf), span_end), time + 1e-3),
+        clips=tuple(_measured(placed, lengths.get(number, 0)) for number, placed in enumerate(layout.clips)),
+        units=tuple(unit.key for unit in layout.units),
+        covered=spans,
+        seconds=sum(end - start for start, end in _merged(covered, 0)),
+        lost_seconds=sum(end - start for lost in losses.values() for start, end, _ in lost),
+        problems=tuple(loss_problem(layout.clips[n].source.path, lost) for n, lost in losses.items() if lost),
+        size=size,
+    )
+
+
+def loss_problem(path: str, lost: list[tuple[float, float, str]]) -> Problem:
+    """One line for all that a file lost."""
+    spans = _merged([(start, end) for start, end, _ in lost], 1e-3)
+    causes = "; ".join(list(dict.fromkeys(cause for _, _, cause in lost))[:LOSSES_NAMED])
+    if not spans:
+        return Problem(path, f"{causes}; whatever followed {format_seconds(lost[0][0])} is lost")
+    named = ", ".join(
+        f"{format_seconds(start)} to {format_seconds(end)}" for start, end in spans[:LOSSES_NAMED]
+    )
+    more = f" and {len(spans) - LOSSES_NAMED} more stretches" if len(spans) > LOSSES_NAMED else ""
+    return Problem(path, f"{causes}; {sum(end - start for start, end in spans):.1f} s lost ({named}{more})")
+
+
+def _measured(clip: PlacedClip, seconds: float) -> PlacedClip:
+    """A short file's length was only estimated until it was decoded."""
+    return clip if clip.seekable or not seconds else dataclasses.replace(clip, seconds=seconds)
+
+
+def _merged(spans: list[Span], gap_seconds: float) -> tuple[Span, ...]:
+    merged: list[Span] = []
+    for start, end in sorted(span for span in spans if span[1] > span[0]):
+        if merged and start <= merged[-1][1] + gap_seconds:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return tuple(merged)
