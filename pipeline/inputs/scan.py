@@ -1,51 +1,134 @@
-"""From INPUT to cameras on a timeline."""
+"""From INPUT to cameras on a timeline, without opening a video."""
 
 import os
-from dataclasses import dataclass
-from typing import Any
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from mvsum.errors import MvsumError
-from mvsum.inputs import listing, times
-from mvsum.inputs.model import Camera, Clip, Network
-from mvsum.inputs.names import choose_cameras, natural_key
+from mvsum.errors import MvsumError, UsageError
+from mvsum.inputs import kinds, listing, times
+from mvsum.inputs.model import Network
+from mvsum.inputs.names import choose_cameras, some_of
+from mvsum.inputs.network_file import Plan, read_network_file
+from mvsum.inputs.pruning import BEGINNINGS, EVERYTHING
+from mvsum.inputs.report import Scan
+from mvsum.inputs.survey import Survey, View, earliest_origin
+from mvsum.inputs.times import Moment, When
+from mvsum.inputs.walk import Findings
 from mvsum.inputs.zones import zone_name
-from mvsum.tasks.decode.source import Source
 
+MAX_CAMERAS = 1024
+_LONGEST_FILE_SECONDS = 7 * 86400
 
-@dataclass(frozen=True)
-class Scan:
-    network: Network
-
-    def grouping(self) -> list[str]:
-        return [f"{camera.name}: {len(camera.clips)} files" for camera in self.network.cameras]
-
-    def to_json(self) -> dict[str, Any]:
-        return {"cameras": [{"name": camera.name} for camera in self.network.cameras]}
+Path = str | os.PathLike[str]
 
 
 def scan(
-    inputs: Any, *, start: Any = None, end: Any = None, cameras: Any = None, timezone: Any = None
+    inputs: Path | Iterable[Path],
+    *,
+    start: When | None = None,
+    end: When | None = None,
+    cameras: str | Iterable[str] | None = None,
+    timezone: str | None = None,
 ) -> Scan:
-    zone = zone_name(timezone)
-    paths = [listing.absolute(p) for p in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
+    """Group video files, folders or a network file into cameras, narrowed to a period and to some of them.
 
-    def children(folder: str) -> list[str]:
-        return sorted((listing.join(folder, e.name) for e in listing.entries_in(folder)), key=natural_key)
+    Raises MvsumError if an input is missing or nothing is left, and UsageError for a wrong argument.
+    """
+    plan = _plan([inputs] if isinstance(inputs, str | os.PathLike) else list(inputs))
+    zone = zone_name(timezone or plan.timezone)
+    now = time.time()
+    first, last = (None if value is None else times.parse_moment(value, zone, now) for value in (start, end))
+    if first and last and first.is_wall == last.is_wall:
+        times.window(first, last, zone, 0.0, 0.0)  # refuses an empty period before anything is listed
 
-    found = []
+    views, findings = _survey(plan, zone, first, last)
+    where = plan.file or some_of(plan.inputs, 3)
+    _require_footage(views, findings, where)
+    views = [views[index] for index in choose_cameras(cameras, [view.camera.name for view in views])]
+    if len(views) > MAX_CAMERAS:
+        raise MvsumError(
+            f"{where}: {len(views):,} cameras, above the limit of {MAX_CAMERAS:,}; each file of a single "
+            "folder counts as one, so if these are one camera's files, say so in a network file"
+        )
+    if first or last:
+        views = _within(views, first, last, zone, findings, where)
+    network = Network(tuple(view.camera for view in views), zone, tuple(findings.problems), plan.settings)
+    timings = tuple(view.timing for view in views)
+    return Scan(network, timings, findings.skipped.grouped(), tuple(findings.notes), findings.pruned_folders)
+
+
+def _plan(inputs: Sequence[Path]) -> Plan:
+    paths = tuple(map(listing.absolute, inputs))
+    if not paths:
+        raise UsageError("no input: give video files, folders or a network file")
+    if network_files := [path for path in paths if kinds.suffix_of(path) == ".toml"]:
+        if len(paths) > 1:
+            raise UsageError(f"{network_files[0]}: a network file must be the only input")
+        return read_network_file(paths[0])
+    return Plan(inputs=paths)
+
+
+def _survey(plan: Plan, zone: str, first: Moment | None, last: Moment | None) -> tuple[list[View], Findings]:
+    zero = 0.0
+    if any(moment and not moment.is_wall for moment in (first, last)):
+        # An offset names no folder until the timeline's zero is known.
+        survey = Survey(plan, zone, BEGINNINGS)
+        views = survey.views()
+        if not survey.findings.pruned_folders:
+            return views, survey.findings
+        zero = earliest_origin(views) or 0.0
+    start, end = (
+        unbounded if moment is None else moment.seconds + (0.0 if moment.is_wall else zero)
+        for moment, unbounded in zip((first, last), EVERYTHING, strict=True)
+    )
+    survey = Survey(plan, zone, (start, end))
+    return survey.views(), survey.findings
+
+
+def _require_footage(views: Sequence[View], findings: Findings, where: str) -> None:
+    if not views:
+        causes = [f"{problem.file}: {problem.message}" for problem in findings.problems]
+        causes += [f"skipped {group.examples[0]} ({group.reason})" for group in findings.skipped.grouped()]
+        raise MvsumError("; ".join([f"{where}: no video found", *causes[:1]]))
+
+
+def _within(
+    views: Sequence[View],
+    first: Moment | None,
+    last: Moment | None,
+    zone: str,
+    findings: Findings,
+    where: str,
+) -> list[View]:
+    narrowed = [_narrowed(view, first, last, zone) for view in views]
+    if not any(view.camera.clips for view in narrowed):
+        bounds = [(word, moment) for word, moment in [("from", first), ("to", last)] if moment]
+        period = " ".join(f"{word} {times.format_moment(moment, zone)}" for word, moment in bounds)
+        origin = earliest_origin(views)
+        hint = "" if origin is None else f"; it begins at {times.format_wall(origin, zone)}"
+        raise MvsumError(f"{where}: no footage {period}{hint}")
+    if absent := [view.camera.name for view in narrowed if not view.camera.clips]:
+        findings.notes.append(f"no footage in this period from {some_of(absent)}")
+    return [view for view in narrowed if view.camera.clips]
+
+
+def _narrowed(view: View, first: Moment | None, last: Moment | None, zone: str) -> View:
+    """The camera with its window, and only the files that may reach into it."""
+    camera = view.camera
     try:
-        if len(paths) == 1 and listing.entry_at(paths[0]).is_folder:
-            paths = children(paths[0])
-        for path in paths:
-            files = children(path) if listing.entry_at(path).is_folder else [path]
-            files = [f for f in files if not f.endswith((".csv", ".json", ".xml", ".txt"))]
-            clips = tuple(Clip(Source(f), listing.entry_at(f).stamp) for f in files)
-            name = os.path.splitext(listing.split(path)[1])[0]
-            if clips:
-                found.append(Camera(name, clips, window=times.window(start, end, zone, None, 0.0)))
-    except OSError as error:
-        raise MvsumError(f"{error.filename}: {listing.cause(error)}") from error
-    if not found:
-        raise MvsumError("no video in the input")
-    chosen = choose_cameras(cameras, [camera.name for camera in found])
-    return Scan(Network(tuple(found[index] for index in chosen), zone))
+        window = times.window(first, last, zone, camera.origin, camera.shift_seconds)
+    except UsageError as error:
+        raise UsageError(f"camera {camera.name!r}: {error}") from error
+    clips = camera.clips if window[1] > 0 else ()
+    if camera.origin is not None and all(clip.start is not None for clip in clips):
+        start, end = (camera.origin + bound for bound in window)
+        longest_seconds = view.timing.longest_seconds
+        clips = tuple(
+            clip
+            for clip in clips
+            if clip.start is not None
+            and clip.start < end
+            and start < clip.start + min(clip.seconds or _LONGEST_FILE_SECONDS, longest_seconds)
+        )
+    return replace(view, camera=replace(camera, clips=clips, window=window))

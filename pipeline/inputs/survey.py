@@ -1,0 +1,233 @@
+"""From a plan to its cameras, each on its own clock."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+from mvsum.errors import MvsumError, UsageError
+from mvsum.inputs import kinds, listing, times
+from mvsum.inputs.globs import Glob, split_glob
+from mvsum.inputs.grouping import Group, group, is_timed, unused_name, without_copies
+from mvsum.inputs.layouts import LAYOUTS
+from mvsum.inputs.model import Camera, Clip
+from mvsum.inputs.names import choose_cameras, folded, some_of
+from mvsum.inputs.network_file import FROM_HEADER, CameraPlan, Plan, at_key
+from mvsum.inputs.pruning import EVERYTHING, Pruner
+from mvsum.inputs.timeline import Timeline, Timing, in_sequence, on_wall_clock
+from mvsum.inputs.walk import Findings, Recording, Walk
+from mvsum.tasks.decode.source import DecodeError
+
+
+@dataclass(frozen=True)
+class View:
+    """A camera, and where its times came from."""
+
+    camera: Camera
+    timing: Timing
+
+
+class Survey:
+    """Finds the cameras of a plan, leaving out the dated folders that lie outside a POSIX span."""
+
+    def __init__(self, plan: Plan, zone: str, span: tuple[float, float]) -> None:
+        self._plan = plan
+        self._zone = zone
+        self._span = span
+        self.findings = Findings()
+
+    def views(self) -> list[View]:
+        plan = self._plan
+        groups: dict[str, list[Recording]] = {}
+        for name, camera in plan.cameras.items():
+            if camera.files:
+                with at_key(plan.file, "cameras", name, "files"):
+                    groups[name] = self._files_of(name, camera)
+        if plan.inputs:
+            claimed = {recording.path for found in groups.values() for recording in found}
+            sharing = [camera for camera in plan.cameras.values() if not camera.files]
+            with at_key(plan.file, "inputs"):
+                found = self._walk(plan.inputs, sharing, self._zone)
+            others = group([each for each in found if each.path not in claimed], self.findings.skipped)
+            groups |= self._named_in_plan(others)
+        taken = set(groups)
+        views = []
+        for name in [name for name in plan.cameras | groups if name in groups]:
+            with at_key(plan.file, "cameras", name):
+                camera = plan.cameras.get(name, CameraPlan())
+                for lane, timeline in enumerate(self._timelines(groups[name], camera)):
+                    views.append(_view(unused_name(name, taken) if lane else name, timeline, camera))
+        return _on_shared_timeline(views)
+
+    def _walk(self, paths: Sequence[str], cameras: Sequence[CameraPlan], zone: str) -> list[Recording]:
+        margin_seconds = max(map(_margin_seconds, cameras), default=0.0)
+        span = (self._span[0] - margin_seconds, self._span[1] + margin_seconds)
+        pruner = Pruner(span if margin_seconds < math.inf else EVERYTHING, zone)
+        roots = [(path, Glob()) if _exists(path) else split_glob(path) for path in paths]
+        found = Walk(self._plan.patterns + LAYOUTS, pruner, self.findings).run(roots)
+        for path, (root, glob) in zip(paths, roots, strict=True):
+            if not glob.is_met and not any(recording.root == root for recording in found):
+                hint = "; only * and ? are wildcards" if "[" in path or "{" in path else ""
+                raise MvsumError(f"{path}: no video matches{hint}")
+        return found
+
+    def _files_of(self, name: str, camera: CameraPlan) -> list[Recording]:
+        found: dict[tuple[str, str], Recording] = {}
+        for path in camera.files:  # one at a time, to keep the order given
+            if not (recordings := self._walk([path], [camera], camera.timezone or self._zone)):
+                raise MvsumError(f"{path}: no video there")
+            found |= {(recording.folder, recording.entry.name): recording for recording in recordings}
+        recordings = list(without_copies(list(found.values()), self.findings.skipped))
+        labels = list(dict.fromkeys(filter(None, map(_label, recordings))))
+        if camera.recorded_as or (len(labels) > 1 and folded(name) in map(folded, labels)):
+            label = labels[choose_cameras([camera.recorded_as or name], labels or ["(none)"])[0]]
+            others = [recording for recording in recordings if _label(recording) != label]
+            if others:
+                self.findings.skipped.add(kinds.OTHER_CAMERA, others[0].path, len(others))
+            recordings = [recording for recording in recordings if _label(recording) == label]
+        _refuse_several_cameras(recordings)
+        return recordings
+
+    def _named_in_plan(self, found: list[Group]) -> dict[str, list[Recording]]:
+        """The cameras found under `inputs`, by the names that the plan gives them."""
+        names = [each.name for each in found]
+        groups, described = {}, set()
+        for name, camera in self._plan.cameras.items():
+            if camera.files:
+                continue
+            try:
+                with at_key(self._plan.file, "cameras", name):
+                    indices = choose_cameras([camera.recorded_as or name], names)
+                    if len(indices) > 1:
+                        raise UsageError("recorded_as takes one name")
+            except UsageError as error:
+                if not self.findings.pruned_folders:
+                    raise
+                self.findings.notes.append(f"{error} (it may only have no footage in this period)")
+                continue
+            groups[name] = found[indices[0]].recordings
+            described.add(indices[0])
+        taken = set(self._plan.cameras)
+        rest = [each for index, each in enumerate(found) if index not in described]
+        return groups | {unused_name(each.name, taken): each.recordings for each in rest}
+
+    def _timelines(self, recordings: list[Recording], camera: CameraPlan) -> list[Timeline]:
+        zone = camera.timezone or self._zone
+        untimed = [recording for recording in recordings if not is_timed(recording)]
+        if not untimed and camera.start != FROM_HEADER:
+            timelines = on_wall_clock(recordings, zone, self.findings, camera.timezone is not None)
+        elif len(untimed) < len(recordings) and camera.start is None:
+            raise UsageError(
+                f"the name of {untimed[0].path} gives no time, though others do; leave it out, add a pattern "
+                "that fits it, or give start, from which all files then follow one another"
+            )
+        else:
+            timelines = [in_sequence(recordings, camera.image_rate or self._plan.image_rate)]
+        if camera.start == FROM_HEADER:
+            return [_by_headers(timelines[0])]
+        if camera.start is not None:
+            start = times.parse_moment(camera.start, zone).seconds
+            return [_starting_at(start, timeline) for timeline in timelines]
+        return timelines
+
+
+def _exists(path: str) -> bool:
+    """A real name may hold a `*`."""
+    if split_glob(path)[1].is_met or listing.is_url(path):
+        return False
+    try:
+        return bool(listing.entry_at(path))
+    except OSError:
+        return False
+
+
+def _margin_seconds(camera: CameraPlan) -> float:
+    """How far the plan may move a camera's files from the time that their folders seem to name."""
+    if camera.start is not None:
+        return math.inf
+    return abs(camera.offset or 0.0) + (26 * 3600 if camera.timezone else 0.0)
+
+
+def _label(recording: Recording) -> str:
+    return recording.named.camera if recording.named else recording.entry.name if recording.pictures else ""
+
+
+def _refuse_several_cameras(recordings: Sequence[Recording]) -> None:
+    """Files of different recorders or channels are one camera only if they come one after another."""
+    starts: dict[str, list[datetime]] = defaultdict(list)
+    for recording in recordings:
+        if recording.named and recording.named.start:
+            starts[listing.join(recording.site, recording.named.camera)].append(recording.named.start)
+    spans = sorted((min(times), max(times), key) for key, times in starts.items())
+    if any(later[0] < earlier[1] + timedelta(minutes=1) for earlier, later in pairwise(spans)):
+        labels = sorted({key.rpartition("/")[2] for key in starts})
+        which = some_of(labels if len(labels) > 1 else list(starts))
+        raise UsageError(
+            f"these are recordings of several cameras at once ({which}); "
+            "narrow them, or choose one with recorded_as"
+        )
+
+
+def _starting_at(start: float, timeline: Timeline) -> Timeline:
+    first, *rest = timeline.clips
+    if first.start is not None:
+        rest = [replace(clip, start=(clip.start or 0.0) - first.start + start) for clip in rest]
+    return Timeline((replace(first, start=start), *rest), replace(timeline.timing, source="network file"))
+
+
+def _by_headers(timeline: Timeline) -> Timeline:
+    from mvsum.tasks.decode.probe import header
+
+    clips: list[Clip] = []
+    previous = None
+    for clip in timeline.clips:
+        try:
+            created = header(clip.source).created
+        except DecodeError:
+            created = previous  # the decoder will report it
+        else:
+            if created is None:
+                raise MvsumError(
+                    f"{clip.source.path} has no creation time in its header; give start as a time"
+                )
+        # The chapters of one recording share a creation time.
+        clips.append(replace(clip, start=None if created == previous else created, seconds=None))
+        previous = created
+    runs: list[list[Clip]] = []
+    for clip in clips:
+        if clip.start is not None or not runs:
+            runs.append([])
+        runs[-1].append(clip)
+    runs.sort(key=lambda run: math.inf if run[0].start is None else run[0].start)
+    return Timeline(
+        tuple(clip for run in runs for clip in run), Timing("file headers", timeline.timing.layout)
+    )
+
+
+def _view(name: str, timeline: Timeline, plan: CameraPlan) -> View:
+    camera = Camera(
+        name,
+        timeline.clips,
+        origin=timeline.clips[0].start,
+        shift_seconds=plan.offset or 0.0,
+        shift_is_given=plan.offset is not None,
+        include=plan.include,
+        ignore=plan.ignore,
+    )
+    return View(camera, timeline.timing)
+
+
+def earliest_origin(views: Sequence[View]) -> float | None:
+    """The wall time of the shared timeline's zero."""
+    return min((view.camera.origin for view in views if view.camera.origin is not None), default=None)
+
+
+def _on_shared_timeline(views: list[View]) -> list[View]:
+    zero = earliest_origin(views)
+    for index, view in enumerate(views):
+        if zero is not None and view.camera.origin is not None:
+            shift_seconds = view.camera.origin - zero + view.camera.shift_seconds
+            views[index] = replace(view, camera=replace(view.camera, shift_seconds=shift_seconds))
+    return views

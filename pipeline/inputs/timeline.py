@@ -1,0 +1,243 @@
+"""Puts one camera's recordings in time order, each moment once."""
+
+import bisect
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, time, timedelta
+from itertools import pairwise
+
+from mvsum.inputs import kinds
+from mvsum.inputs.layouts import Named, without_copy_mark
+from mvsum.inputs.model import Clip
+from mvsum.inputs.names import counted
+from mvsum.inputs.stamps import sequence_stamp
+from mvsum.inputs.walk import Findings, Recording
+from mvsum.inputs.zones import instants
+from mvsum.tasks.decode.source import Source
+
+SLACK_SECONDS = 2.0
+"""Names are rounded to seconds, so files that touch can seem this far apart, or to overlap."""
+_SUBSTREAM_SLACK_SECONDS = 5.0
+_LONGEST_OVER_MIDNIGHT_SECONDS = 12 * 3600
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Where a camera's times come from."""
+
+    source: str
+    layout: str | None = None
+    is_named: bool = False
+    """Each file's name gives its start."""
+    has_ends: bool = False
+    """The names give ends. Otherwise a clip's `seconds` reaches to the next one, over any gap."""
+    usual_seconds: float | None = None
+    """The length of a file, if they are all alike."""
+    longest_seconds: float = math.inf
+
+
+@dataclass(frozen=True)
+class Timeline:
+    clips: tuple[Clip, ...]
+    timing: Timing
+
+
+@dataclass(slots=True)
+class _Placed:
+    recording: Recording
+    named: Named
+    start: float
+    second_start: float
+    """Differs from `start` only where the clocks change."""
+    end: float | None = None
+
+
+def in_sequence(recordings: Sequence[Recording], image_rate: float) -> Timeline:
+    """Recordings with no wall clock follow one another in the order found, or their layout's."""
+    if all(recording.named and recording.named.order for recording in recordings):
+        recordings = sorted(
+            recordings, key=lambda recording: recording.named.order if recording.named else ()
+        )
+    clips = []
+    for recording in recordings:
+        if pictures := recording.pictures:
+            source = Source(recording.path, tuple(picture.name for picture in pictures), image_rate)
+            clips.append(Clip(source, sequence_stamp(pictures), None, len(pictures) / image_rate))
+        else:
+            clips.append(Clip(Source(recording.path), recording.entry.stamp))
+    first = recordings[0]
+    layout = first.named.layout.name if first.named else "image sequence" if first.pictures else None
+    return Timeline(tuple(clips), Timing("none", layout))
+
+
+def on_wall_clock(
+    recordings: Sequence[Recording], zone: str, findings: Findings, is_zone_forced: bool = False
+) -> list[Timeline]:
+    """One timeline as a rule, and more if different files start together: those are not one camera's."""
+    placed = []
+    for recording in recordings:
+        named = recording.named
+        assert named and named.start
+        if named.utc_offset_seconds is None or is_zone_forced:
+            first, second = instants(named.start, zone)
+        else:
+            first = second = named.start.replace(tzinfo=UTC).timestamp() - named.utc_offset_seconds
+        placed.append(_Placed(recording, named, first, second))
+    placed.sort(key=lambda item: (item.start, len(item.recording.entry.name), item.recording.path))
+    streams = [[item for item in placed if item.named.is_substream == is_sub] for is_sub in (False, True)]
+    for stream in streams:
+        _settle_clock_changes(stream, zone, findings)
+    main, sub = streams
+    placed = sorted(main + _not_covered(sub, main, findings), key=lambda item: item.start)
+    is_local = is_zone_forced or placed[0].named.utc_offset_seconds is None
+    source = f"file names ({zone if is_local else 'UTC'})"
+    return [_timeline(lane, source) for lane in _lanes(placed, findings)]
+
+
+def _settle_clock_changes(stream: list[_Placed], zone: str, findings: Findings) -> None:
+    """Sets each end, and moves to the second pass of a repeated hour the files that belong there.
+
+    The evidence is a summer-time flag in the name, else a file date within those hours, else that the
+    file would overlap one of the first pass.
+    """
+    usual_seconds = _usual_seconds([item.start for item in stream if item.start == item.second_start]) or 0.0
+    busy_until, guessed = -math.inf, []
+    previous: _Placed | None = None
+    for item in stream:
+        if item.start < item.second_start:
+            change_seconds, written = item.second_start - item.start, item.recording.entry.modified
+            length = (_end(item, zone) or item.start + usual_seconds) - item.start
+            is_tied = previous is not None and previous.start == item.start
+            if item.named.is_summer is not None:
+                is_second = not item.named.is_summer
+            elif 0 <= written - item.start < change_seconds + length + 600:
+                is_second = written - item.start - length / 2 > change_seconds * 0.75
+            elif previous and is_tied and _is_copy(item, previous):
+                is_second = False
+            else:
+                is_second = is_tied or item.start < busy_until - SLACK_SECONDS
+                guessed.append(item)
+            if is_second:
+                item.start = item.second_start
+                item.end = _end(item, zone)
+                continue
+        item.end = _end(item, zone)
+        busy_until, previous = item.end or item.start + usual_seconds, item
+    if guessed:
+        findings.notes.append(
+            f"{counted(len(guessed), 'file')} from {guessed[0].recording.path} on lie in the hour that "
+            f"{zone} repeats, and were put in its first pass unless they would overlap"
+        )
+    if absent := [item for item in stream if item.start > item.second_start]:
+        findings.notes.append(
+            f"{absent[0].recording.path} names a time that {zone} leaves out; if the recorder keeps no "
+            "summer time, give a fixed time zone such as UTC+1"
+        )
+    stream.sort(key=lambda item: item.start)
+
+
+def _end(item: _Placed, zone: str) -> float | None:
+    """The first moment after the start at which the clock shows the end in the name."""
+    start, end = item.named.start, item.named.end
+    if start is None or end is None or end == start.time():
+        return None
+    for days, longest_seconds in [(0, math.inf), (1, _LONGEST_OVER_MIDNIGHT_SECONDS)]:
+        local = datetime.combine(start.date() + timedelta(days=days), end)
+        if item.start in instants(start, zone):
+            lengths = [moment - item.start for moment in instants(local, zone)]
+        else:  # the name has a zone of its own
+            lengths = [(local - start).total_seconds()]
+        if seconds := min((length for length in lengths if length > 0), default=None):
+            # A file that is still being written has zeros for its end.
+            return item.start + seconds if seconds <= (3600 if end == time() else longest_seconds) else None
+    return None
+
+
+def _not_covered(sub: list[_Placed], main: list[_Placed], findings: Findings) -> list[_Placed]:
+    """The low-resolution files that show something which the full ones do not."""
+    starts: list[float] = []
+    ends: list[float] = []
+    for item in main if sub else ():
+        end = item.end or item.start
+        if ends and item.start <= ends[-1] + SLACK_SECONDS:
+            ends[-1] = max(ends[-1], end)
+        else:
+            starts.append(item.start)
+            ends.append(end)
+    kept = []
+    for item in sub:
+        index = bisect.bisect_right(starts, item.start + _SUBSTREAM_SLACK_SECONDS) - 1
+        if index >= 0 and (item.end or item.start) <= ends[index] + _SUBSTREAM_SLACK_SECONDS:
+            findings.skipped.add(kinds.SUBSTREAM, item.recording.path)
+        else:
+            kept.append(item)
+    return kept
+
+
+def _is_copy(one: _Placed, other: _Placed) -> bool:
+    """For files that start together: the same recording again, or in another container."""
+    first, second = one.recording.entry, other.recording.entry
+    if without_copy_mark(kinds.stem_of(first.name)) != without_copy_mark(kinds.stem_of(second.name)):
+        return False
+    return first.size == second.size or kinds.suffix_of(first.name) != kinds.suffix_of(second.name)
+
+
+def _is_same_camera(one: _Placed, other: _Placed) -> bool:
+    """`clip (1).mp4` may be what became of another recorder's `clip.mp4` on the way into one folder."""
+    stems = [kinds.stem_of(item.recording.entry.name) for item in (one, other)]
+    is_renamed = any(without_copy_mark(stem) != stem for stem in stems)
+    return _is_copy(one, other) or (one.named.layout.is_exact and not is_renamed)
+
+
+def _lanes(placed: list[_Placed], findings: Findings) -> list[list[_Placed]]:
+    lanes: list[list[_Placed]] = []
+    for item in placed:
+        for lane in lanes:
+            if lane[-1].start != item.start:
+                lane.append(item)
+                break
+            if _is_same_camera(item, lane[-1]):
+                lane[-1], lesser = sorted([lane[-1], item], key=_fullness, reverse=True)
+                reason = kinds.SUBSTREAM if lesser.named.is_substream else kinds.DUPLICATE
+                findings.skipped.add(reason, lesser.recording.path)
+                break
+        else:
+            if len(lanes) == 1:
+                findings.notes.append(
+                    f"{item.recording.path} and {lanes[0][-1].recording.path} differ but start together, "
+                    "so they count as two cameras"
+                )
+            lanes.append([item])
+    return lanes
+
+
+def _fullness(item: _Placed) -> tuple[bool, float, int]:
+    return item.recording.entry.size > 0, item.end or 0.0, item.recording.entry.size
+
+
+def _usual_seconds(starts: Sequence[float]) -> float | None:
+    """The spacing of starts, if at least half of them keep to it."""
+    steps = [later - earlier for earlier, later in pairwise(starts) if later > earlier]
+    if not steps:
+        return None
+    usual = statistics.median_low(steps)
+    return usual if 2 * sum(abs(step - usual) <= SLACK_SECONDS for step in steps) >= len(steps) else None
+
+
+def _timeline(lane: list[_Placed], source: str) -> Timeline:
+    layout = lane[0].named.layout
+    clips = []
+    for item, following in zip(lane, [*(item.start for item in lane[1:]), None], strict=True):
+        end = item.end or following
+        seconds = None if end is None else end - item.start
+        clips.append(Clip(Source(item.recording.path), item.recording.entry.stamp, item.start, seconds))
+    usual_seconds = _usual_seconds([item.start for item in lane])
+    longest_seconds = math.inf
+    if layout.usual_seconds:
+        if usual_seconds is None or len(lane) < 10:
+            usual_seconds = layout.usual_seconds
+        longest_seconds = max(10 * layout.usual_seconds, 2 * usual_seconds)
+    has_ends = any(item.end for item in lane)
+    return Timeline(tuple(clips), Timing(source, layout.name, True, has_ends, usual_seconds, longest_seconds))

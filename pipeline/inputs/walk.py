@@ -1,0 +1,258 @@
+"""Finds the videos and image sequences under the paths of an input."""
+
+import heapq
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from mvsum.errors import MvsumError
+from mvsum.inputs import kinds, listing
+from mvsum.inputs.dated_folders import lineage, period_of, without_dates
+from mvsum.inputs.globs import Glob
+from mvsum.inputs.layouts import FRIGATE, TESLA, FolderReader, Layout, Named
+from mvsum.inputs.listing import Entry
+from mvsum.inputs.model import Problem
+from mvsum.inputs.names import natural_key
+from mvsum.inputs.pruning import Pruner
+from mvsum.inputs.sequences import sequences_in
+
+MAX_FILES = 2_000_000
+_MAX_DEPTH = 64
+_ORIGIN_BUDGET_FILES = 20_000
+_SNAPSHOT_FOLDER = re.compile(r"snap(shot)?s?|thumb(nail)?s?|previews?|stills|jpg|pic_\d+", re.IGNORECASE)
+_BY_PRODUCTS = {"clips": FRIGATE, "exports": FRIGATE, "event.mp4": TESLA}
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    """A video, or the pictures of a sequence, as found."""
+
+    folder: str
+    entry: Entry
+    root: str
+    """The folder of the input that it was found under; empty for a file given singly."""
+    named: Named | None = None
+    site: str = ""
+    """With the camera in its name, tells its camera from any other."""
+    pictures: tuple[Entry, ...] = ()
+    """For a sequence, whose `entry` is named after what tells it from others in the folder."""
+
+    @property
+    def path(self) -> str:
+        return self.folder if self.pictures else listing.join(self.folder, self.entry.name)
+
+
+@dataclass
+class Findings:
+    """What the walks of one scan have to say besides the footage."""
+
+    skipped: kinds.SkipList = field(default_factory=kinds.SkipList)
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    files: int = 0
+    pruned_folders: int = 0
+
+
+class Walk:
+    """One pass over some files and folders, in which each is met once."""
+
+    def __init__(self, layouts: Sequence[Layout], pruner: Pruner, findings: Findings) -> None:
+        self._layouts = layouts
+        self._pruner = pruner
+        self._findings = findings
+        self._skip = findings.skipped.add
+        self._found: list[Recording] = []
+        self._pictures: list[tuple[str, str, list[Entry]]] = []
+        self._visited: dict[tuple[str, Glob], str] = {}
+        self._own_folders: set[str] = set()
+        self._linked: list[tuple[str, str, Glob]] = []
+        self._earlier: list[tuple[float, str, str, int, Glob]] = []
+
+    def run(self, roots: Sequence[tuple[str, Glob]]) -> list[Recording]:
+        singles: dict[str, list[Entry]] = {}
+        for path, glob in dict.fromkeys(roots):
+            try:
+                entry = listing.entry_at(path)
+            except OSError as error:
+                raise MvsumError(f"{path}: {listing.cause(error)}") from error
+            if entry.is_folder:
+                self._folder(path, path, glob)
+            else:
+                singles.setdefault(listing.split(path)[0], []).append(entry)
+        while self._linked:  # last, so that footage goes by its real path
+            self._folder(*self._linked.pop(0))
+        if singles:
+            known = {recording.path for recording in self._found}
+            for folder, entries in singles.items():
+                self._files(folder, "", [e for e in entries if listing.join(folder, e.name) not in known])
+        self._find_origins()
+        self._add_sequences()
+        return self._found
+
+    def _folder(self, folder: str, root: str, glob: Glob, is_near: bool = True) -> None:
+        real = folder if listing.is_url(folder) else os.path.realpath(folder)
+        if (real, glob) in self._visited:
+            if self._visited[real, glob] != folder:
+                self._skip(kinds.LINKED, folder)
+            return
+        self._visited[real, glob] = folder
+        entries = self._list(folder, root)
+        own = kinds.SUMMARY_FILES if kinds.is_summary(entries) else set()
+        if own:
+            self._own_folders.update(listing.join(folder, name) for name in kinds.SUMMARY_FOLDERS)
+        files, folders = [], []
+        for name in sorted(entries, key=lambda name: (name in _BY_PRODUCTS, natural_key(name))):
+            below = glob.after(name)
+            if below is None or not (below.is_met or entries[name].is_folder):
+                continue
+            if name in own or kinds.is_hidden(name):
+                self._skip(kinds.OWN if name in own else kinds.HIDDEN, listing.join(folder, name))
+            elif entries[name].is_folder:
+                folders.append((listing.join(folder, name), entries[name], below))
+            else:
+                files.append(entries[name])
+        self._files(folder, root, files)
+        self._subfolders(folders, root, is_near)
+
+    def _list(self, folder: str, root: str) -> dict[str, Entry]:
+        entries = {}
+        try:
+            if folder.count("/") - root.count("/") > _MAX_DEPTH:
+                raise OSError(f"it lies more than {_MAX_DEPTH} folders deep")
+            for entry in listing.entries_in(folder):
+                entries[entry.name] = entry
+                self._findings.files += not entry.is_folder
+                if self._findings.files > MAX_FILES:
+                    raise MvsumError(
+                        f"{root}: more than the limit of {MAX_FILES:,} files; "
+                        "name a folder further down, or narrow dated folders with --from and --to"
+                    )
+        except OSError as error:
+            if folder == root or isinstance(error, ConnectionError):
+                raise MvsumError(f"{folder}: {listing.cause(error)}") from error
+            if not self._pruner.is_far(folder):
+                self._findings.problems.append(Problem(folder, f"cannot list it: {listing.cause(error)}"))
+        if "zarr.json" in entries or (folder.endswith(".zarr") and folder != root):
+            if folder == root:
+                raise MvsumError(f"{folder}: this is a store, not footage")
+            self._skip(kinds.OWN, folder)
+            return {}
+        return entries
+
+    def _subfolders(self, folders: list[tuple[str, Entry, Glob]], root: str, is_near: bool) -> None:
+        """`is_near` is false within a folder that is listed only to learn when the cameras began."""
+        first, last = self._pruner.span
+        before = []
+        for order, (path, entry, glob) in enumerate(folders):
+            bounds = self._pruner.bounds(path)
+            if self._is_by_product(*listing.split(path)):
+                self._skip(kinds.BY_PRODUCT, path)
+            elif bounds and bounds[0] >= last:
+                self._findings.pruned_folders += 1
+            elif bounds and bounds[1] <= first:
+                before.append((bounds[0], path, root, order, glob))
+            elif entry.is_link:
+                self._linked.append((path, root, glob))
+            else:
+                is_next_near = order + 1 == len(folders) or not self._pruner.is_far(folders[order + 1][0])
+                self._folder(path, root, glob, is_near and (is_next_near or not period_of(path)))
+        if before and is_near:  # its last file may run on into the span
+            _, path, _, _, glob = before.pop(before.index(max(before)))
+            self._folder(path, root, glob)
+        self._findings.pruned_folders += len(before)
+        for item in before:
+            heapq.heappush(self._earlier, item)
+
+    def _find_origins(self) -> None:
+        """List the earliest folders left out, within a budget, while one may hold a camera's first file."""
+        budget = self._findings.files + _ORIGIN_BUDGET_FILES
+        firsts: dict[tuple[str, str], Recording] = {}
+        seen = 0
+        while self._earlier and self._findings.files < budget:
+            for recording in self._found[seen:]:
+                if (named := recording.named) and named.start:
+                    first = firsts.setdefault((recording.site, named.camera), recording)
+                    if first.named and first.named.start and named.start < first.named.start:
+                        firsts[recording.site, named.camera] = recording
+            seen = len(self._found)
+            _, path, root, _, glob = heapq.heappop(self._earlier)
+            if any(_may_begin_in(path, first) for first in firsts.values()):
+                self._findings.pruned_folders -= 1
+                budget -= 50  # what a listing costs, however few its files
+                self._folder(path, root, glob, is_near=False)
+
+    def _is_by_product(self, folder: str, name: str) -> bool:
+        last = self._found[-1] if self._found and name in _BY_PRODUCTS else None
+        if not (last and last.named and last.named.layout is _BY_PRODUCTS[name]):
+            return False
+        return last.folder == folder or last.named.above == listing.join(folder, "recordings")
+
+    def _files(self, folder: str, root: str, entries: list[Entry]) -> None:
+        videos: list[Entry] = []
+        pictures: list[Entry] = []
+        for entry in entries:
+            reason = kinds.reason_to_skip(entry.name)
+            if reason == kinds.UNKNOWN and entry.is_link and not entry.version:
+                self._findings.problems.append(Problem(listing.join(folder, entry.name), "broken link"))
+            elif reason and (root or reason != kinds.UNKNOWN):
+                self._skip(reason, listing.join(folder, entry.name))
+            else:
+                is_picture = kinds.suffix_of(entry.name) in kinds.PICTURE_SUFFIXES
+                (pictures if is_picture else videos).append(entry)
+        if pictures and (videos or folder in self._own_folders):
+            reason = kinds.SNAPSHOT if videos else kinds.OWN
+            self._skip(reason, listing.join(folder, pictures[0].name), len(pictures))
+        elif pictures:
+            self._pictures.append((folder, root, sorted(pictures, key=lambda e: natural_key(e.name))))
+        if videos:
+            self._videos(folder, root, videos)
+
+    def _videos(self, folder: str, root: str, videos: list[Entry]) -> None:
+        reader = FolderReader(folder, self._layouts)
+        names = [reader.read(entry.name) for entry in videos]
+        starts = [named.start for named in names if named and named.start]
+        span = (min(starts), max(starts)) if starts else None
+        sites = {above: without_dates(above, span) for above in {named.above for named in names if named}}
+        if root:
+            self._pruner.learn(folder, names)
+        for entry, named in zip(videos, names, strict=True):
+            if self._is_by_product(folder, entry.name):
+                self._skip(kinds.BY_PRODUCT, listing.join(folder, entry.name))
+            else:
+                self._found.append(Recording(folder, entry, root, named, sites[named.above] if named else ""))
+
+    def _add_sequences(self) -> None:
+        """Pictures are footage unless they lie among a camera's videos."""
+        with_videos = {recording.folder for recording in self._found}
+        above_videos = {path for folder in with_videos for path in lineage(folder)}
+        for folder, root, pictures in self._pictures:
+            inside = [path for path in lineage(folder) if root and len(path) > len(root)]
+            is_sidecar = folder in above_videos or (
+                root in above_videos
+                and any(
+                    path in with_videos
+                    or _SNAPSHOT_FOLDER.fullmatch(listing.split(path)[1])
+                    or ((period := period_of(path)) and (period.is_certain or period.start.day > 1))
+                    for path in inside
+                )
+            )
+            runs = {} if is_sidecar else sequences_in(pictures)
+            if not (runs or is_sidecar or inside) and len(pictures) > 1:
+                runs = {"": pictures}
+            for shared, run in runs.items():
+                entry = Entry(shared if len(runs) > 1 else "", True, sum(picture.size for picture in run))
+                self._found.append(Recording(folder, entry, root, pictures=tuple(run)))
+            used = {picture.name for run in runs.values() for picture in run}
+            if rest := [picture.name for picture in pictures if picture.name not in used]:
+                self._skip(kinds.SNAPSHOT, listing.join(folder, rest[0]), len(rest))
+
+
+def _may_begin_in(folder: str, first: Recording) -> bool:
+    """Whether a dated folder precedes a camera's first known file, in the same archive."""
+    period = period_of(folder)
+    if not (period and first.named and first.named.start and period.start < first.named.start):
+        return False
+    archive = [path.rpartition("/")[2] for path in lineage(folder) if not period_of(path)]
+    own = [path.rpartition("/")[2] for path in lineage(first.folder) if not period_of(path)]
+    return own[: len(archive)] == archive
