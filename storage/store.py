@@ -17,7 +17,6 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-
 from mvsum.storage import arrays as zarr_arrays
 from mvsum.storage.files import StoreError, files_at
 
@@ -31,7 +30,7 @@ KINDS = (
     "cameras",
     "analyses",
     "jobs",
-    "requests",
+    "outcomes",
     "marks",
 )
 DOCUMENT = "zarr.json"

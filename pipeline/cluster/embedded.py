@@ -1,0 +1,98 @@
+"""The default cluster: a Dask scheduler and worker inside this process, listening on no socket."""
+
+import asyncio
+import logging
+import tempfile
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import dask
+from distributed import Client, Scheduler, Security, Worker
+from distributed.comm import inproc
+from mvsum.cluster.children import Children
+
+SILENT = logging.CRITICAL + 1
+START_CONFIG = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    "distributed.scheduler.active-memory-manager.start": False,
+    "distributed.scheduler.work-stealing": False,
+    "distributed.scheduler.idle-timeout": None,
+    "distributed.scheduler.worker-ttl": None,  # a laptop that slept has not lost its worker
+    "distributed.worker.lifetime.duration": None,
+    "distributed.diagnostics.nvml": False,
+}
+_starting = threading.Lock()
+
+
+class _WithoutHttp:
+    """Dask has no setting that turns a node's HTTP server off."""
+
+    def start_http_server(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+
+class _Scheduler(_WithoutHttp, Scheduler):
+    pass
+
+
+class EmbeddedWorker(_WithoutHttp, Worker):
+    children: Children
+
+
+@contextmanager
+def embedded_client(threads: int, children: Children) -> Iterator[Client]:
+    """A client of a new cluster. It has a thread and event loop of its own, so it works in a notebook."""
+    # inproc:// addresses hold an IP address as a mere label, which Dask would look up on the network.
+    manager: Any = inproc.global_manager
+    manager._ip = manager._ip or "127.0.0.1"
+    security = Security(require_encryption=False)
+    started: Future[str] = Future()
+    stop: Future[None] = Future()
+
+    async def serve(scratch: str) -> None:
+        shared: dict[str, Any] = {"protocol": "inproc://", "security": security, "local_directory": scratch}
+        try:
+            async with (
+                _Scheduler(dashboard=False, **shared) as scheduler,
+                EmbeddedWorker(scheduler.address, nthreads=threads, memory_limit=0, **shared) as worker,
+            ):
+                worker.children = children
+                started.set_result(scheduler.address)
+                await asyncio.wrap_future(stop)
+        except Exception as error:
+            if not started.done():
+                started.set_exception(error)
+
+    with ExitStack() as stack:
+        stack.enter_context(_silence())
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="mvsum-"))
+        thread = threading.Thread(
+            target=lambda: asyncio.run(serve(scratch)), name="mvsum-cluster", daemon=True
+        )
+        with _starting, dask.config.set(START_CONFIG):
+            thread.start()
+            stack.callback(thread.join)
+            stack.callback(stop.set_result, None)
+            stack.callback(children.close)  # first, since a worker waits for its running tasks
+            client = Client(started.result(), set_as_default=False, security=security, direct_to_workers=True)
+        stack.callback(client.close)
+        yield client
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """Failures reach the user as exceptions, so Dask's log would only repeat them."""
+    loggers = [logging.getLogger(name) for name in ("distributed", "distributed.client")]
+    levels = {logger: logger.level for logger in loggers if logger.level != SILENT}
+    for logger in levels:
+        logger.setLevel(SILENT)
+    try:
+        yield
+    finally:
+        for logger, level in levels.items():
+            logger.setLevel(level)

@@ -1,0 +1,163 @@
+"""Running an analysis as a job, attached or detached, and following it from anywhere."""
+
+import os
+import pickle
+import time
+import zlib
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from mvsum.cluster import ledger
+from mvsum.cluster.child import one_line
+from mvsum.cluster.ledger import ClusterLost, Job, Lease
+from mvsum.cluster.preflight import Ticket, check_cluster, connected, patience_seconds
+from mvsum.cluster.runner import Runner, cluster_errors, embedded_runner
+from mvsum.errors import MvsumError, UsageError
+from mvsum.progress import Progress, Silent, finish, reporter
+from mvsum.storage import Store
+
+if TYPE_CHECKING:
+    from mvsum.graph import Request
+
+StoreLike = Store | str | os.PathLike[str]
+
+POLL_SECONDS = 0.25
+QUEUE_LEASE_SECONDS = 600.0
+"""Nobody renews the lease of a job that waits for a free thread on a busy cluster."""
+COORDINATOR_PRIORITY = 100
+
+
+def run(
+    request: "Request",
+    store: StoreLike,
+    client: Any = None,
+    workers: int | None = None,
+    progress: bool | Progress | None = None,
+) -> str:
+    """Analyze, coordinating from this process, and return the analysis's key.
+
+    `client` is a Dask client or a scheduler's address. Without one, an embedded cluster of `workers` runs.
+    """
+    if client is not None and workers is not None:
+        raise UsageError("--workers sizes the embedded cluster, so it cannot go with --scheduler")
+    store, display = Store.open(store, create=True), reporter(progress)
+    with ExitStack() as stack:
+        stack.callback(finish, display)
+        lease = stack.enter_context(ledger.leased(store, _new_job(request), display))
+        if client is None:
+            runner = stack.enter_context(embedded_runner(store, workers, lease, lease.cancelled))
+        else:
+            client = stack.enter_context(connected(client))
+            with cluster_errors():
+                ticket = check_cluster(client, store, lease.job.id, request.network)
+            runner = Runner(store, lambda: client, lease, lease.cancelled, ticket)
+        return _analyze(request, runner, lease)
+
+
+def submit(request: "Request", store: StoreLike, client: Any) -> str:
+    """Start an analysis that a worker coordinates, so that it outlives this process. Returns its id."""
+    if client is None:
+        raise UsageError("a detached job needs a cluster that outlives the command: give --scheduler")
+    from distributed import fire_and_forget
+
+    store, job = Store.open(store, create=True), _new_job(request)
+    with connected(client) as client, cluster_errors():
+        ticket = check_cluster(client, store, job.id, request.network)
+        ledger.save(store, job)
+        try:
+            ledger.refuse_during_prune(store)
+            parcel = zlib.compress(pickle.dumps((ticket, job, request)), 1)
+            task = client.submit(coordinate, parcel, key=f"mvsum-job-{job.id}", priority=COORDINATOR_PRIORITY)
+            fire_and_forget(task)
+            _await_start(store, job, task)
+        except Exception as error:
+            ledger.save(store, replace(job, state="failed", error=one_line(error)))
+            raise
+    return job.id
+
+
+def _await_start(store: Store, job: Job, task: Any) -> None:
+    deadline = time.monotonic() + patience_seconds()
+    while ledger.read_job(store, job.id).attempts == 0:
+        if task.done():
+            return task.result()  # raises whatever kept it from starting
+        if time.monotonic() > deadline:
+            return ledger.save(store, replace(job, lease_seconds=QUEUE_LEASE_SECONDS))
+        time.sleep(POLL_SECONDS / 5)
+    return None
+
+
+def coordinate(parcel: bytes) -> None:
+    """The Dask task of a detached job. If its worker dies, Dask runs it again and it resumes."""
+    from distributed import Reschedule, worker_client
+
+    ticket: Ticket
+    ticket, job, request = pickle.loads(zlib.decompress(parcel))
+    store = Store.open(ticket.store)
+    if store.has("outcomes", job.id):
+        return
+    job = replace(job, attempts=ledger.read_job(store, job.id).attempts)
+    try:
+        # worker_client frees this task's thread, so one single-threaded worker is enough.
+        with worker_client() as client, ledger.leased(store, job, Silent(), restartable=True) as lease:
+            _analyze(request, Runner(store, lambda: client, lease, lease.cancelled, ticket), lease)
+    except ClusterLost:
+        raise Reschedule from None
+
+
+def _new_job(request: "Request") -> Job:
+    cameras = request.network.cameras
+    files = sum(len(camera.clips) for camera in cameras)
+    return ledger.new_job(
+        f"analyze {len(cameras)} camera{'s' * (len(cameras) != 1)}, {files} file{'s' * (files != 1)}"
+    )
+
+
+def _analyze(request: "Request", runner: Runner, lease: Lease) -> str:
+    from mvsum import graph
+    from mvsum.result import Result
+
+    ledger.refuse_during_prune(runner.store)
+    key = graph.run(request, runner)
+    lease.record(analysis=key, problems=len(Result(runner.store, key).overview.problems))
+    return key
+
+
+def list_jobs(store: StoreLike) -> list[Job]:
+    """Every job that the store knows, oldest first."""
+    store = Store.open(store)
+    return ledger.read_jobs(store, store.keys("jobs"))
+
+
+def job_status(job: str, store: StoreLike) -> Job:
+    return ledger.read_job(Store.open(store), job)
+
+
+def wait_for_job(
+    job: str, store: StoreLike, timeout: float | None = None, progress: bool | Progress | None = False
+) -> Job:
+    """The job once it is done, failed, cancelled or lost. Raises MvsumError after `timeout` seconds."""
+    store, display, started = Store.open(store), reporter(progress), time.monotonic()
+    shown: tuple[str, int, int] = ("", 0, 0)
+    try:
+        while (now := ledger.read_job(store, job)).is_active:
+            if now.total and shown != (shown := (now.stage, now.done, now.total)):
+                display.update(*shown)
+            if timeout is not None and time.monotonic() - started >= timeout:
+                raise MvsumError(f"job {job} is still {now.state} after {timeout:g} s")
+            time.sleep(POLL_SECONDS)
+    finally:
+        finish(display)
+    return now
+
+
+def cancel_job(job: str, store: StoreLike) -> Job:
+    """Stop a job, and return it once it has stopped. What it finished stays in the store."""
+    store = Store.open(store)
+    now = ledger.read_job(store, job)
+    if now.is_active or now.state == "lost":
+        ledger.request_cancel(store, job)
+    if now.state == "queued":
+        ledger.save(store, replace(now, state="cancelled"))
+    return wait_for_job(job, store)
