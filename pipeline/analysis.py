@@ -1,0 +1,112 @@
+"""A stored analysis, from which summaries of any length and selection are made."""
+
+import numbers
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import get_args
+
+import numpy as np
+
+from mvsum.errors import UsageError
+from mvsum.inputs.model import Problem
+from mvsum.inputs.times import When, format_wall, parse_length
+from mvsum.outputs import cuts, picks
+from mvsum.outputs.document import CameraReport, Layout
+from mvsum.outputs.scope import Scope
+from mvsum.outputs.wording import counted
+from mvsum.result import Result
+from mvsum.summary import Summary
+
+Length = str | float | timedelta
+SHORTFALL_SECONDS = 0.05
+"""A skim that falls further short of its request says so."""
+
+
+def check_request(keyframes: int | None = None, length: Length | None = None, layout: str = "single") -> None:
+    """Raise UsageError unless `Analysis.summarize` takes these. Needs no analysis."""
+    if keyframes is not None and length is not None:
+        raise UsageError("give a number of keyframes or a length, not both")
+    is_count = isinstance(keyframes, numbers.Integral) and not isinstance(keyframes, bool)
+    if keyframes is not None and not (is_count and keyframes >= 1):
+        raise UsageError(f"keyframes must be a whole number of 1 or more, not {keyframes!r}")
+    if layout not in get_args(Layout):
+        raise UsageError(f"layout must be 'single' or 'mosaic', not {layout!r}")
+    if length is not None:
+        parse_length(length)
+    elif layout != "single":
+        raise UsageError(f"the {layout} layout is for a skim: give a length too")
+
+
+class Analysis:
+    """What `mvsum.analyze` and `mvsum.open` return. Summarizing it repeats no analysis."""
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """Footage that could not be read."""
+        return self.result.overview.problems
+
+    @property
+    def cameras(self) -> tuple[CameraReport, ...]:
+        scope = Scope.of(self.result)
+        return tuple(map(scope.report, scope.windows))
+
+    def describe(self) -> str:
+        """One line that names the analysis."""
+        overview, ranking = self.result.overview, self.result.ranking
+        events = counted(len(np.unique(ranking.item[ranking.is_event])), "event")
+        return (
+            f"Analysis {self.result.key[:12]} of {format_wall(int(overview.finished), overview.timezone)}: "
+            f"{counted(len(overview.tracks), 'camera')}, {Scope.of(self.result).period()}, {events}"
+        )
+
+    def __repr__(self) -> str:
+        return f"<{self.describe()}>"
+
+    def summarize(
+        self,
+        keyframes: int | None = None,
+        length: Length | None = None,
+        *,
+        start: When | None = None,
+        end: When | None = None,
+        cameras: str | Sequence[str] | None = None,
+        timezone: str | None = None,
+        layout: Layout = "single",
+    ) -> Summary:
+        """The best summary of the given cameras from `start` up to `end`.
+
+        By default it has one keyframe for each event. With `keyframes` it has that many. With
+        `length` ("90s", "5%") it is a skim, and has a keyframe for each item in the skim. A length
+        that cannot be met is explained in the summary's `notes`.
+        """
+        check_request(keyframes, length, layout)
+        scope = Scope.of(self.result, start, end, cameras, timezone)
+        if length is not None:
+            return _skim(scope, length, layout)
+        if keyframes is None:
+            events = list(picks.ranked(scope, events_only=True))
+            return Summary.of(scope, events, [] if events else ["No events were found."])
+        chosen = picks.first(scope, keyframes)
+        held = counted(len(chosen), "analyzed frame")
+        note = f"{keyframes:,} keyframes were asked for, but the selected footage has only {held}."
+        return Summary.of(scope, chosen, [note] if len(chosen) < keyframes else [])
+
+
+def _skim(scope: Scope, length: Length, layout: Layout) -> Summary:
+    parsed = parse_length(length)
+    seconds = parsed.seconds or (parsed.share or 0.0) * scope.covered_seconds()
+    events = list(picks.ranked(scope, events_only=True))
+    edit = cuts.plan(scope, events, seconds, layout)
+    if not edit:
+        return Summary.of(scope, events, ["No events were found, so there is no skim."])
+    skim = cuts.describe(scope, edit, seconds, layout)
+    shown = events[: max(max(cut.ranks) for cut in edit)]
+    notes = []
+    if skim.seconds < seconds - SHORTFALL_SECONDS:
+        notes.append(f"The skim lasts {skim.seconds:.1f} s, not {seconds:.1f} s: nothing more happened.")
+    if len(shown) < len(events):
+        notes.append(f"The skim has room for {len(shown):,} of {len(events):,} events, the highest ranked.")
+    return Summary.of(scope, shown, notes, edit, skim)

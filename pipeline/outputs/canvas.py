@@ -1,0 +1,87 @@
+"""The skim's picture: tiles and their labels, composed in the encoder's own YUV 4:2:0 planes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+Size = tuple[int, int]
+
+LARGEST = (1280, 720)
+"""The main view's long and short sides at most."""
+SMALLEST_WIDTH = 320
+"""Leaves room for a label."""
+_BLACK, _WHITE, _NEUTRAL = 16, 235, 128
+_LABEL_SHADE = 0.3
+"""How much of the picture shows through behind a label."""
+
+
+def even(pixels: float) -> int:
+    return max(2 * round(pixels / 2), 2)
+
+
+def fitted(size: Size, room: Size) -> Size:
+    """The largest even size of the same aspect within `room`."""
+    scale = min(room[0] / size[0], room[1] / size[1])
+    return even(size[0] * scale), even(size[1] * scale)
+
+
+@dataclass(frozen=True)
+class Tile:
+    left: int
+    top: int
+    size: Size
+
+    @property
+    def text_pixels(self) -> int:
+        return max(round(math.sqrt(self.size[0] * self.size[1]) / 36), 11)
+
+
+def arrange(sizes: Sequence[Size], beside: int) -> list[Tile]:
+    """A tile for the main view, shaped like the largest of `sizes`, then `beside` more to its right."""
+    width, height = max(sizes, key=math.prod)
+    shrink = min(LARGEST[0] / max(width, height), LARGEST[1] / min(width, height))
+    scale = min(shrink, max(SMALLEST_WIDTH / width, 1.0))
+    width, height = even(width * scale), even(height * scale)
+    rows = min(max(beside, 2), 4)
+    small = max(width // rows // 2 * 2, 2), max(height // rows // 2 * 2, 2)
+    others = (Tile(width + n // rows * small[0], n % rows * small[1], small) for n in range(beside))
+    return [Tile(0, 0, (width, height)), *others]
+
+
+def _planes(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Views of the luma, (H, W), and the chroma, (2, H/2, W/2)."""
+    height, width = picture.shape[0] * 2 // 3, picture.shape[1]
+    return picture[:height], picture[height:].reshape(2, height // 2, width // 2)
+
+
+class Canvas:
+    """One black frame, large enough for the tiles."""
+
+    def __init__(self, tiles: Sequence[Tile]) -> None:
+        self.width = max(tile.left + tile.size[0] for tile in tiles)
+        self.height = max(tile.top + tile.size[1] for tile in tiles)
+        self.pixels = np.full((self.height * 3 // 2, self.width), _NEUTRAL, np.uint8)
+        self._luma, self._chroma = _planes(self.pixels)
+        self._luma[:] = _BLACK
+
+    def _area(self, left: int, top: int, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+        return (
+            self._luma[top : top + height, left : left + width],
+            self._chroma[:, top // 2 : (top + height + 1) // 2, left // 2 : (left + width + 1) // 2],
+        )
+
+    def draw(self, tile: Tile, picture: np.ndarray, label: Image.Image) -> None:
+        """Centre the picture in the tile, with the label in the tile's lower left corner."""
+        luma, chroma = _planes(np.ascontiguousarray(picture))
+        left = tile.left + (tile.size[0] - luma.shape[1]) // 4 * 2
+        top = tile.top + (tile.size[1] - luma.shape[0]) // 4 * 2
+        under_luma, under_chroma = self._area(left, top, *luma.shape)
+        under_luma[:], under_chroma[:] = luma, chroma
+        ink = np.asarray(label, np.float32)[: tile.size[1], : tile.size[0]] / 255
+        under_luma, under_chroma = self._area(tile.left, tile.top + tile.size[1] - len(ink), *ink.shape)
+        shaded = _BLACK + (under_luma.astype(np.float32) - _BLACK) * _LABEL_SHADE
+        under_luma[:] = shaded + (_WHITE - shaded) * ink
+        under_chroma[:] = _NEUTRAL

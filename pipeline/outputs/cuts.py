@@ -1,0 +1,178 @@
+"""The edit: which stretches of which cameras make a skim of a given length."""
+
+import bisect
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mvsum.outputs.document import Chapter, Excerpt, Layout, Skim
+from mvsum.outputs.picks import Pick
+from mvsum.outputs.reel import Piece, Reel
+from mvsum.outputs.scope import Scope, file_at, tidy, union
+
+SKIM_FILE = "skim.mp4"
+SHORTEST_SECONDS = 2.0
+"""Less than this of an event is too brief to follow, so a short skim holds fewer events instead."""
+PADDING_SECONDS = 1.0
+"""Shown before and after each event, once there is room for every event whole."""
+MOST_BESIDE = 8
+"""Other views in a mosaic."""
+_BISECTIONS = 48
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A piece of footage, and the time in the skim at which it begins."""
+
+    piece: Piece
+    skim_time: float
+
+
+@dataclass(frozen=True)
+class Cut:
+    """One chapter of the skim."""
+
+    ranks: tuple[int, ...]
+    main: tuple[Placed, ...]
+    beside: tuple[tuple[Placed, ...], ...]
+    """For each other camera, its footage of the same moments."""
+
+    @property
+    def skim_end(self) -> float:
+        return self.main[-1].skim_time + self.main[-1].piece.seconds
+
+
+class _Trimmer:
+    """Trims picks around their keyframes, on one axis that holds each camera's reel after the last."""
+
+    def __init__(self, picks: Sequence[Pick], reel: Callable[[int], Reel]) -> None:
+        marks = np.array(
+            [
+                [
+                    reel(frame.camera).position(time)
+                    for time in (
+                        frame.start - PADDING_SECONDS,
+                        frame.start,
+                        frame.time,
+                        frame.end,
+                        frame.end + PADDING_SECONDS,
+                    )
+                ]
+                for frame in (pick.best for pick in picks)
+            ]
+        )
+        self.bases = np.array([pick.best.camera for pick in picks]) * (np.ceil(marks.max()) + 1)
+        self._marks = marks + self.bases[:, None]
+        self.longest = float((marks[:, 3] - marks[:, 1]).max())
+        self.fullest = self.longest + PADDING_SECONDS
+
+    def spans(self, count: int, allowance: float) -> tuple[np.ndarray, np.ndarray]:
+        """The first picks at up to `allowance` seconds each. What exceeds the longest is padding."""
+        before, start, keyframe, end, after = self._marks[:count].T
+        seconds = np.minimum(end - start, allowance)
+        low = np.maximum(np.minimum(keyframe - seconds / 2, end - seconds), start)
+        padding = max(allowance - self.longest, 0.0)
+        return np.maximum(low - padding, before), np.minimum(low + seconds + padding, after)
+
+    def seconds(self, count: int, allowance: float) -> float:
+        """The length of those spans, counting overlaps once."""
+        low, high = self.spans(count, allowance)
+        order = np.argsort(low)
+        reached = np.maximum.accumulate(high[order])
+        return float((reached - np.maximum(low[order], np.r_[-np.inf, reached[:-1]])).sum())
+
+    def fit(self, seconds: float) -> tuple[np.ndarray, np.ndarray]:
+        counts = range(1, len(self.bases) + 1)
+        shortest = min(SHORTEST_SECONDS, self.longest)
+        that_fit = bisect.bisect_right(counts, seconds + 1e-3, key=lambda n: self.seconds(n, shortest))
+        that_fill = (
+            bisect.bisect_left(counts, seconds - 1e-3, key=lambda n: self.seconds(n, self.fullest)) + 1
+        )
+        count = min(max(that_fit, that_fill), len(counts))
+        low, high = 0.0, self.fullest
+        for _ in range(_BISECTIONS):
+            middle = (low + high) / 2
+            low, high = (middle, high) if self.seconds(count, middle) < seconds else (low, middle)
+        return self.spans(count, high)
+
+
+def reels(scope: Scope) -> Callable[[int], Reel]:
+    return functools.cache(functools.partial(Reel, scope))
+
+
+def plan(scope: Scope, picks: Sequence[Pick], seconds: float, layout: Layout) -> list[Cut]:
+    """Cuts in time order, showing as many of the first picks as fit in `seconds`."""
+    if not picks:
+        return []
+    reel = reels(scope)
+    trimmer = _Trimmer(picks, reel)
+    lows, highs = trimmer.fit(seconds)
+    merged = union(zip(lows.tolist(), highs.tolist(), strict=True))
+    members: list[list[int]] = [[] for _ in merged]
+    for index, group in enumerate(np.searchsorted([low for low, _ in merged], lows, side="right") - 1):
+        members[group].append(index)
+    stretches = []
+    for (low, high), indices in zip(merged, members, strict=True):
+        camera, base = picks[indices[0]].best.camera, trimmer.bases[indices[0]]
+        if pieces := reel(camera).between_positions(low - base, high - base):
+            stretches.append((pieces[0].start + scope.to_shared(camera), indices, pieces))
+    cuts, skim_time = [], 0.0
+    for _, indices, pieces in sorted(stretches, key=lambda stretch: stretch[:2]):
+        main = []
+        for piece in pieces:
+            main.append(Placed(piece, skim_time))
+            skim_time = tidy(skim_time + piece.seconds)
+        beside = _beside(scope, reel, main, [picks[i] for i in indices]) if layout == "mosaic" else ()
+        cuts.append(Cut(tuple(index + 1 for index in indices), tuple(main), beside))
+    return cuts
+
+
+def _beside(
+    scope: Scope, reel: Callable[[int], Reel], main: list[Placed], picks: list[Pick]
+) -> tuple[tuple[Placed, ...], ...]:
+    """What the picks' other cameras recorded while the main one plays."""
+    columns = []
+    for camera in dict.fromkeys(frame.camera for pick in picks for frame in pick.frames[1:]):
+        ahead = scope.to_shared(main[0].piece.camera) - scope.to_shared(camera)
+        column = tuple(
+            Placed(piece, tidy(placed.skim_time + piece.start - ahead - placed.piece.start))
+            for placed in main
+            for piece in reel(camera).between(placed.piece.start + ahead, placed.piece.end + ahead)
+        )
+        if column:
+            columns.append(column)
+    return tuple(columns[:MOST_BESIDE])
+
+
+def describe(scope: Scope, cuts: Sequence[Cut], requested_seconds: float, layout: Layout) -> Skim:
+    """The edit as summary.json gives it."""
+
+    def excerpt(placed: Placed) -> Excerpt:
+        piece = placed.piece
+        return Excerpt(
+            camera=scope.track(piece.camera).name,
+            start=piece.start,
+            end=piece.end,
+            file=file_at(piece.clip, piece.file_start),
+            file_time=piece.file_start,
+            wall_time=scope.wall_time(piece.camera, piece.start),
+            skim_time=placed.skim_time,
+        )
+
+    def chapter(cut: Cut) -> Chapter:
+        opening = cut.main[0]
+        camera = opening.piece.camera
+        return Chapter(
+            title=f"{scope.track(camera).name}, {scope.clock(camera, opening.piece.start)}",
+            skim_time=opening.skim_time,
+            seconds=tidy(cut.skim_end - opening.skim_time),
+            ranks=cut.ranks,
+            excerpts=tuple(map(excerpt, cut.main)),
+            beside=tuple(excerpt(placed) for column in cut.beside for placed in column),
+        )
+
+    return Skim(
+        SKIM_FILE, layout, tidy(requested_seconds), tidy(cuts[-1].skim_end), tuple(map(chapter, cuts))
+    )

@@ -1,0 +1,116 @@
+"""The contents of summary.json. Its JSON Schema is generated from these classes."""
+
+import json
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from mvsum.inputs.model import Problem
+
+Layout = Literal["single", "mosaic"]
+Box = tuple[float, float, float, float]
+_Time = Annotated[float, Meta(description="Seconds from the camera's first frame, on its own clock.")]
+_End = Annotated[float, Meta(description="On the same clock as start, and not included.")]
+_FileTime = Annotated[float, Meta(description="Seconds from the file's first frame.")]
+_File = Annotated[str, Meta(description="The source video, or the picture of an image sequence.")]
+_WallTime = Annotated[str | None, Meta(description="ISO 8601. Null if the camera has no wall clock.")]
+_Seconds = Annotated[float, Meta(ge=0)]
+_Rank = Annotated[int, Meta(ge=1)]
+
+
+@dataclass(frozen=True)
+class CameraReport:
+    """A selected camera, within the selected period."""
+
+    name: str
+    seconds: Annotated[_Seconds, Meta(description="Time covered by readable footage.")]
+    expected_seconds: Annotated[_Seconds, Meta(description="The same, had all footage been readable.")]
+    shift_seconds: Annotated[float, Meta(description="Added to the camera's times, lines cameras up.")]
+    offset_seconds: Annotated[float, Meta(description="A further shift, estimated from the footage.")]
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class View:
+    """One frame of one camera. From start to end, that camera sees what the frame shows."""
+
+    camera: str
+    time: _Time
+    start: _Time
+    end: _End
+    file: _File
+    file_time: _FileTime
+    wall_time: _WallTime
+    box: Annotated[Box | None, Meta(description="The subject: left, top, right, bottom, as fractions.")]
+    image: Annotated[str, Meta(description="The picture, relative to the folder of summary.json.")]
+    degraded: Annotated[bool, Meta(description="The picture is the store's small copy of the frame.")]
+
+
+@dataclass(frozen=True)
+class Keyframe(View):
+    """One item of the summary, from the selected camera that shows it best."""
+
+    rank: _Rank
+    is_event: Annotated[bool, Meta(description="False for further frames that make up the length.")]
+    other_views: Annotated[tuple[View, ...], Meta(description="One for each other camera that saw it.")]
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """An unbroken stretch of one source in the skim."""
+
+    camera: str
+    start: _Time
+    end: _End
+    file: _File
+    file_time: _FileTime
+    wall_time: _WallTime
+    skim_time: Annotated[float, Meta(description="Seconds into the skim at which it begins.")]
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """One event in the skim, or several that run together on one camera."""
+
+    title: str
+    skim_time: _Seconds
+    seconds: _Seconds
+    ranks: Annotated[tuple[_Rank, ...], Meta(description="The keyframes that it shows.")]
+    excerpts: tuple[Excerpt, ...]
+    beside: Annotated[tuple[Excerpt, ...], Meta(description="Other views, in the mosaic layout.")]
+
+
+@dataclass(frozen=True)
+class Skim:
+    """The video summary."""
+
+    video: str
+    layout: Layout
+    requested_seconds: _Seconds
+    seconds: _Seconds
+    chapters: tuple[Chapter, ...]
+
+
+@dataclass(frozen=True)
+class Document:
+    """A summary made by mvsum."""
+
+    version: Literal[1]
+    timezone: Annotated[str, Meta(description="The IANA zone of the wall times.")]
+    cameras: tuple[CameraReport, ...]
+    keyframes: Annotated[tuple[Keyframe, ...], Meta(description="In rank order.")]
+    skim: Skim | None
+    problems: tuple[Problem, ...]
+    notes: Annotated[tuple[str, ...], Meta(description="Why a length was not met, or what is degraded.")]
+
+
+def schema() -> dict[str, Any]:
+    """The JSON Schema that is shipped as summary.schema.json."""
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Document)}
+
+
+if __name__ == "__main__":
+    print(json.dumps(schema(), indent=2))

@@ -1,0 +1,101 @@
+"""The summary for spreadsheets and for video editors."""
+
+import csv
+import importlib.util
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mvsum.errors import MvsumError, UsageError
+from mvsum.outputs.cuts import reels
+from mvsum.outputs.document import Keyframe
+from mvsum.outputs.reel import Piece
+from mvsum.outputs.scope import TINY_SECONDS, file_at
+from mvsum.outputs.wording import encodable
+
+if TYPE_CHECKING:
+    from mvsum.summary import Summary
+
+EXPORTS = ("csv", "otio")
+_COLUMNS = ("rank", "camera", "time", "start", "end", "file", "file_time", "wall_time", "image", "is_event")
+_FORMULA_SIGNS = ("=", "+", "-", "@")
+_OTIO_RATE = 30.0
+"""The unit of OpenTimelineIO's times. They need not be whole, so any source's rate is kept exactly."""
+
+
+def check_exports(exports: str | Sequence[str]) -> tuple[str, ...]:
+    """The names of the exports, if all of them can be written."""
+    names = (exports,) if isinstance(exports, str) else tuple(exports)
+    for name in names:
+        if name not in EXPORTS:
+            raise UsageError(f"there is no export {name!r}; choose from {', '.join(EXPORTS)}")
+    if "otio" in names and importlib.util.find_spec("opentimelineio") is None:
+        raise MvsumError("the otio export needs OpenTimelineIO: install mvsum[otio]")
+    return names
+
+
+def _cell(value: object) -> object:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(_FORMULA_SIGNS)
+    return f"'{value}" if is_formula else value
+
+
+def write_csv(keyframes: Sequence[Keyframe], path: Path) -> None:
+    # Excel takes a file without the byte order mark for the local code page. Quotes keep a name with a
+    # semicolon in one cell where that is the separator.
+    with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+        file.write(",".join([*_COLUMNS, "other_views"]) + "\r\n")
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        for keyframe in keyframes:
+            others = " | ".join(view.camera for view in keyframe.other_views)
+            writer.writerow(map(_cell, [*(getattr(keyframe, column) for column in _COLUMNS), others]))
+
+
+def _media(piece: Piece) -> Iterator[tuple[str, float, Piece]]:
+    """The file, the time in it and the span of each clip on a timeline: one a picture for a sequence."""
+    clip = piece.clip
+    if not clip.source.images:
+        yield clip.source.path, piece.file_start, piece
+        return
+    rate = clip.source.rate
+    first, last = (piece.file_start + TINY_SECONDS) * rate, (piece.file_end - TINY_SECONDS) * rate
+    for index in range(math.floor(first), math.ceil(last)):
+        start, end = clip.start + index / rate, clip.start + (index + 1) / rate
+        part = Piece(piece.camera, clip, max(start, piece.start), min(end, piece.end))
+        yield file_at(clip, index / rate), 0.0, part
+
+
+def write_otio(summary: "Summary", path: Path) -> None:
+    """One track that refers to the sources: the skim's edit, or each keyframe's span in time order."""
+    import opentimelineio as otio
+
+    def span(start: float, seconds: float) -> otio.opentime.TimeRange:
+        return otio.opentime.TimeRange(
+            *(otio.opentime.RationalTime(round(t * _OTIO_RATE, 4), _OTIO_RATE) for t in (start, seconds))
+        )
+
+    scope = summary.scope
+    edit = [(cut.ranks, [placed.piece for placed in cut.main]) for cut in summary.cuts]
+    if not edit:
+        reel = reels(scope)
+        frames = {rank: pick.best for rank, pick in enumerate(summary.picks, 1)}
+        in_time = sorted(frames.items(), key=lambda item: item[1].start + scope.to_shared(item[1].camera))
+        edit = [((rank,), reel(f.camera).between(f.start, f.end)) for rank, f in in_time]
+    track = otio.schema.Track(name="Summary")
+    for ranks, pieces in edit:
+        for file, file_time, part in (media for piece in pieces for media in _media(piece)):
+            clip = otio.schema.Clip(
+                name=encodable(f"{scope.track(part.camera).name}, {scope.clock(part.camera, part.start)}"),
+                media_reference=otio.schema.ExternalReference(
+                    file if "://" in file else Path(file).absolute().as_uri()
+                ),
+                source_range=span(file_time, part.seconds),
+            )
+            for rank in ranks:
+                if part.start <= (time := summary.keyframes[rank - 1].time) < part.end:
+                    at = span(file_time + time - part.start, 0.0)
+                    clip.markers.append(otio.schema.Marker(f"Keyframe {rank}", at))
+            track.append(clip)
+    timeline = otio.schema.Timeline(name="mvsum summary", tracks=[track])
+    path.write_text(timeline.to_json_string(), encoding="utf-8")

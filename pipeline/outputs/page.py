@@ -1,0 +1,138 @@
+"""index.html, and a summary's display in a notebook. Both are given selected footage only."""
+
+import base64
+import functools
+import hashlib
+import io
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+import numpy as np
+from PIL import Image
+
+from mvsum.outputs import folder
+from mvsum.outputs.picks import rows_within
+from mvsum.outputs.pictures import each_picture, shrunk
+from mvsum.outputs.scope import Scope, Span, union
+from mvsum.outputs.sources import Sources
+from mvsum.outputs.wording import counted, encodable
+
+if TYPE_CHECKING:
+    from mvsum.summary import Summary
+
+_WEB = Path(__file__).with_name("web")
+_SCRIPTS = ("state.js", "cards.js", "timeline.js", "charts.js", "viewer.js", "main.js")
+_BINS = 4000
+"""The timeline's resolution at most."""
+_MOST_POINTS = 4000
+_NOTEBOOK_KEYFRAMES, _NOTEBOOK_SIZE = 24, (400, 300)
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_WEB),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment
+
+
+def _lane(scope: Scope, camera: int, span: Span, bins: int) -> dict[str, Any]:
+    """One camera on the shared timeline: its footage, its peak activity by bin and its shot boundaries."""
+    samples, within = scope.result.footage(camera).samples, scope.sample_range(camera)
+    selected = slice(within.start, within.stop)
+    shift, bin_seconds = scope.to_shared(camera), (span[1] - span[0]) / bins
+    times = samples.time[selected] + shift
+    in_bin = np.clip(((times - span[0]) / bin_seconds).astype(int), 0, bins - 1)
+    activity = np.nan_to_num(samples.activity[selected]).astype(float)
+    peaks = np.zeros(bins)
+    np.maximum.at(peaks, in_bin, activity)
+    boundaries = np.flatnonzero(np.diff(samples.shot[selected])) + 1
+    boundaries = boundaries[np.unique(in_bin[boundaries], return_index=True)[1]]
+    covered = union(scope.covered(camera), bridge_seconds=bin_seconds / 4)
+    return {
+        "covered": (np.reshape(covered, (-1, 2)) + shift).round(3).tolist(),
+        # The root keeps a distant walker visible beside someone close to the lens.
+        "activity": np.rint(255 * np.sqrt(peaks)).astype(int).tolist(),
+        "shots": times[boundaries].round(3).tolist(),
+    }
+
+
+def _points(scope: Scope) -> list[list[float]]:
+    """Candidates in the embedding, as x, y and the camera's place among those selected."""
+    ranking = scope.result.ranking
+    rows = np.flatnonzero(rows_within(scope)[0] & np.isfinite(ranking.position).all(axis=1))
+    rows = rows[:: max(math.ceil(len(rows) / _MOST_POINTS), 1)]
+    lanes = np.searchsorted(list(scope.windows), ranking.camera[rows]).tolist()
+    return [[*_place(xy), lane] for xy, lane in zip(ranking.position[rows].tolist(), lanes, strict=True)]
+
+
+def _place(position: Any) -> list[float]:
+    return [float(f"{value:.4g}") for value in position or ()]
+
+
+def _data(summary: "Summary") -> dict[str, Any]:
+    scope = summary.scope
+    ends = [t + scope.to_shared(c) for c in scope.windows for span in scope.covered(c) for t in span]
+    start = min(ends, default=0.0)
+    span = start, max([*ends, start + 1e-3])
+    # A bin narrower than the spacing of samples would draw steady activity as stripes.
+    most_samples = max(len(scope.sample_range(camera)) for camera in scope.windows)
+    bins = min(max(int(min(span[1] - span[0], most_samples)), 1), _BINS)
+    tracks = [scope.track(camera) for camera in scope.windows]
+    zeros = [track.origin - track.shift_seconds for track in tracks if track.origin is not None]
+    return {
+        "summary": summary.to_json(),
+        "span": span,
+        "wallZero": zeros[0] if len(zeros) == len(tracks) else None,
+        "lanes": [_lane(scope, camera, span, bins) for camera in scope.windows],
+        "points": _points(scope),
+        "places": [_place(pick.best.position) for pick in summary.picks],
+    }
+
+
+def write_page(summary: "Summary", path: Path) -> None:
+    """One file with its style, script and data inside, since a page opened from disk can fetch nothing."""
+    script = '"use strict";\n' + "\n".join((_WEB / name).read_text(encoding="utf-8") for name in _SCRIPTS)
+    noun = "event" if all(keyframe.is_event for keyframe in summary.keyframes) else "keyframe"
+    shown = counted(len(summary.keyframes), noun) if summary.keyframes else "No events"
+    files = {"JSON": folder.SUMMARY_FILE, "CSV": folder.CSV_FILE}
+    optional = {"Contact sheet": folder.SHEET_FILE, "OpenTimelineIO": folder.OTIO_FILE}
+    files |= {title: name for title, name in optional.items() if path.with_name(name).exists()}
+    template = _templates().get_template("index.html")
+    page = template.render(
+        summary=summary,
+        title=f"{shown} on {counted(len(summary.cameras), 'camera')}",
+        period=summary.scope.period(),
+        files=files,
+        data=_data(summary),
+        style=(_WEB / "page.css").read_text(encoding="utf-8"),
+        script=script,
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    path.write_text(encodable(page), encoding="utf-8")
+
+
+def notebook_view(summary: "Summary") -> str:
+    """The first keyframes as HTML that holds its pictures and needs no script."""
+
+    def embed(picture: Image.Image, _: str) -> str:
+        jpeg = io.BytesIO()
+        shrunk(picture, _NOTEBOOK_SIZE).save(jpeg, "JPEG", quality=80)
+        return base64.b64encode(jpeg.getvalue()).decode()
+
+    shown = list(zip(summary.keyframes[:_NOTEBOOK_KEYFRAMES], summary.picks, strict=False))
+    sources = Sources(summary.scope)
+    wanted = [(pick.best, keyframe.image) for keyframe, pick in shown]
+    pictures = {name: jpeg for name, jpeg, _ in each_picture(sources, wanted, embed)}
+    cards = [(k, summary.scope.clock(pick.best.camera, k.time), pictures[k.image]) for k, pick in shown]
+    notes = [*summary.length_notes, *sources.notes("some pictures")]
+    return encodable(
+        _templates().get_template("notebook.html").render(summary=summary, cards=cards, notes=notes)
+    )

@@ -1,0 +1,173 @@
+"""The ranking as a selection sees it: an order of frames, of which every summary is a prefix."""
+
+import heapq
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mvsum.outputs.document import Box, Keyframe, View
+from mvsum.outputs.scope import Scope, file_at, tidy
+from mvsum.result import PlacedClip
+
+FILLER_SECONDS = 1.0
+"""The longest span given to a frame that belongs to no item."""
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A stored sample, and the span within the selection in which its camera sees the item."""
+
+    camera: int
+    sample: int
+    time: float
+    start: float
+    end: float
+    box: Box | None = None
+    position: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Pick:
+    """An item, with one frame from each selected camera that saw it, the best first."""
+
+    frames: tuple[Frame, ...]
+    is_event: bool
+
+    @property
+    def best(self) -> Frame:
+        return self.frames[0]
+
+
+def rows_within(scope: Scope) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of the ranking's rows: the frame lies in the selection, and the span overlaps it."""
+    ranking = scope.result.ranking
+    cameras = range(len(scope.result.overview.tracks))
+    low, high = np.array([scope.windows.get(c, (math.inf, -math.inf)) for c in cameras])[ranking.camera].T
+    return (ranking.time >= low) & (ranking.time < high), (ranking.start < high) & (ranking.end > low)
+
+
+def ranked(scope: Scope, events_only: bool = False) -> Iterator[Pick]:
+    """The items that the selection holds, in rank order, each by a frame of its own."""
+    ranking = scope.result.ranking
+    inside, overlaps = rows_within(scope)
+    rows = np.flatnonzero((inside | overlaps) & ranking.is_event | inside & (not events_only))
+    # Within an item, a frame that the analysis chose beats one that stands in for it.
+    rows = rows[np.argsort(2 * ranking.item[rows].astype(np.int64) + ~inside[rows], kind="stable")]
+    edges = np.flatnonzero(np.diff(ranking.item[rows].astype(np.int64), prepend=-1, append=-1)).tolist()
+    cameras = ranking.camera[rows].tolist()
+    shown: set[tuple[int, int]] = set()
+    for first, last in itertools.pairwise(edges):
+        best: Frame | None = None
+        views: dict[int, Frame] = {}
+        for index in range(first, last):
+            if best and cameras[index] in views:
+                continue
+            frame = _frame(scope, rows[index], inside[rows[index]])
+            if frame is None:
+                continue
+            views.setdefault(frame.camera, frame)
+            if best is None and (frame.camera, frame.sample) not in shown:
+                best = frame
+        if best:
+            shown.add((best.camera, best.sample))
+            del views[best.camera]
+            yield Pick((best, *views.values()), bool(ranking.is_event[rows[first]]))
+
+
+def _frame(scope: Scope, row: int, is_inside: bool) -> Frame | None:
+    """The row's frame or, if that is outside the period, the most active one of its span inside."""
+    ranking = scope.result.ranking
+    camera = int(ranking.camera[row])
+    low, high = scope.windows[camera]
+    span = max(float(ranking.start[row]), low), min(float(ranking.end[row]), high)
+    x, y = ranking.position[row].tolist()
+    position = (x, y) if math.isfinite(x + y) else None
+    if is_inside:
+        left, top, right, bottom = (round(edge, 4) for edge in ranking.box[row].tolist())
+        box = None if math.isnan(left) else (left, top, right, bottom)
+        return Frame(camera, int(ranking.sample[row]), float(ranking.time[row]), *span, box, position)
+    within = scope.sample_range(camera, span)
+    if not within:
+        return None
+    samples = scope.result.footage(camera).samples
+    sample = within[int(np.argmax(samples.activity[within.start : within.stop]))]
+    return Frame(camera, sample, float(samples.time[sample]), *span, None, position)
+
+
+def spread(scope: Scope, picked: list[Pick]) -> Iterator[Pick]:
+    """Every other stored sample, each the farthest in time from all that its camera has given."""
+    times = {camera: scope.result.footage(camera).samples.time for camera in scope.windows}
+    within = {camera: scope.sample_range(camera) for camera in scope.windows}
+    gaps: list[tuple[float, int, int, int, int]] = []
+
+    def add_gap(camera: int, before: int, after: int) -> None:
+        """Queue the best sample between two taken ones. Either may be just outside the range."""
+        if after - before < 2:
+            return
+        time = times[camera]
+        left = time[before] if before in within[camera] else -math.inf
+        right = time[after] if after in within[camera] else math.inf
+        if math.isinf(left) and math.isinf(right):
+            options = [(before + after) // 2]
+        else:
+            middle = int(np.searchsorted(time, (left + right) / 2))
+            options = [min(max(index, before + 1), after - 1) for index in (middle - 1, middle)]
+        nearness, sample = min((-min(time[i] - left, right - time[i]), i) for i in options)
+        heapq.heappush(gaps, (nearness, camera, sample, before, after))
+
+    for camera, samples in within.items():
+        taken = sorted(pick.best.sample for pick in picked if pick.best.camera == camera)
+        for before, after in itertools.pairwise([samples.start - 1, *taken, samples.stop]):
+            add_gap(camera, before, after)
+    while gaps:
+        _, camera, sample, before, after = heapq.heappop(gaps)
+        add_gap(camera, before, sample)
+        add_gap(camera, sample, after)
+        time = float(times[camera][sample])
+        clip = _clip(scope, camera, sample)
+        end = min(time + FILLER_SECONDS, scope.windows[camera][1], max(clip.start + clip.seconds, time))
+        yield Pick((Frame(camera, sample, time, time, end),), is_event=False)
+
+
+def first(scope: Scope, count: int) -> list[Pick]:
+    """The first `count` frames of the order, or all that there are."""
+    picks = [pick for _, pick in zip(range(count), ranked(scope), strict=False)]
+    if len(picks) < count:
+        picks += [pick for _, pick in zip(range(count - len(picks)), spread(scope, picks), strict=False)]
+    return picks
+
+
+def _clip(scope: Scope, camera: int, sample: int) -> PlacedClip:
+    footage = scope.result.footage(camera)
+    return footage.clips[footage.samples.clip[sample]]
+
+
+def locate(scope: Scope, frame: Frame) -> tuple[PlacedClip, float]:
+    """The clip that holds a frame, and the frame's time in it."""
+    clip = _clip(scope, frame.camera, frame.sample)
+    return clip, max(tidy(frame.time - clip.start), 0.0)
+
+
+def _view(scope: Scope, frame: Frame, image: str) -> View:
+    clip, file_time = locate(scope, frame)
+    return View(
+        camera=scope.track(frame.camera).name,
+        time=tidy(frame.time),
+        start=tidy(frame.start),
+        end=tidy(frame.end),
+        file=file_at(clip, file_time),
+        file_time=file_time,
+        wall_time=scope.wall_time(frame.camera, frame.time),
+        box=frame.box,
+        image=image,
+        degraded=False,
+    )
+
+
+def keyframe(scope: Scope, pick: Pick, rank: int) -> Keyframe:
+    others = (_view(scope, f, f"views/{rank:03}-{n}.jpg") for n, f in enumerate(pick.frames[1:], 1))
+    best = _view(scope, pick.best, f"keyframes/{rank:03}.jpg")
+    return Keyframe(**vars(best), rank=rank, is_event=pick.is_event, other_views=tuple(others))

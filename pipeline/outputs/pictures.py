@@ -1,0 +1,82 @@
+"""Writes the keyframes, their thumbnails and their other views."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from PIL import Image
+
+from mvsum.outputs.document import Keyframe
+from mvsum.outputs.picks import Frame, Pick, locate
+from mvsum.outputs.sources import THREADS, Sources
+from mvsum.progress import Progress
+
+THUMBNAIL_SIZE = (640, 480)
+_FULL_QUALITY, _THUMBNAIL_QUALITY = 92, 82
+_BATCH_FRAMES = 16
+"""A seekable file's frames are shared among threads in batches of at most this many."""
+
+T = TypeVar("T")
+Wanted = tuple[Frame, str]
+"""A frame, and the name of its picture."""
+
+
+def thumbnail_of(image: str) -> str:
+    return image.replace("keyframes/", "thumbnails/")
+
+
+def shrunk(picture: Image.Image, size: tuple[int, int]) -> Image.Image:
+    """The picture itself, made to fit within `size`."""
+    picture.thumbnail(size, Image.Resampling.BICUBIC, reducing_gap=1.5)
+    return picture
+
+
+def each_picture(
+    sources: Sources, wanted: Sequence[Wanted], use: Callable[[Image.Image, str], T]
+) -> Iterator[tuple[str, T, bool]]:
+    """Decode in threads, a file at a time. Gives each name, `use(picture, name)` and if it is degraded."""
+    by_clip: dict[tuple[int, int], list[Wanted]] = defaultdict(list)
+    for frame, name in sorted(wanted, key=lambda item: item[0].time):
+        by_clip[frame.camera, id(locate(sources.scope, frame)[0])].append((frame, name))
+    batches = []
+    for group in by_clip.values():
+        is_seekable = locate(sources.scope, group[0][0])[0].seekable
+        size = min(_BATCH_FRAMES, math.ceil(len(wanted) / THREADS)) if is_seekable else len(group)
+        batches += [group[index : index + size] for index in range(0, len(group), size)]
+
+    def run(batch: list[Wanted]) -> list[tuple[str, T, bool]]:
+        pictures = sources.pictures([frame for frame, _ in batch])
+        return [(name, use(p, name), small) for (_, name), (p, small) in zip(batch, pictures, strict=True)]
+
+    pool = ThreadPoolExecutor(THREADS)
+    try:
+        for results in pool.map(run, batches):
+            yield from results
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def write_pictures(
+    sources: Sources, picks: Sequence[Pick], keyframes: Sequence[Keyframe], folder: Path, progress: Progress
+) -> set[str]:
+    """Returns the names of the pictures that had to come from the store."""
+
+    def write(picture: Image.Image, name: str) -> None:
+        if thumbnail_of(name) != name:
+            picture.save(folder / name, quality=_FULL_QUALITY)
+        shrunk(picture, THUMBNAIL_SIZE).save(folder / thumbnail_of(name), quality=_THUMBNAIL_QUALITY)
+
+    wanted = [
+        (frame, view.image)
+        for pick, keyframe in zip(picks, keyframes, strict=True)
+        for frame, view in zip(pick.frames, (keyframe, *keyframe.other_views), strict=True)
+    ]
+    degraded = set()
+    for done, (name, _, is_degraded) in enumerate(each_picture(sources, wanted, write), 1):
+        progress.update("pictures", done, len(wanted))
+        if is_degraded:
+            degraded.add(name)
+    return degraded

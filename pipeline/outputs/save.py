@@ -1,0 +1,68 @@
+"""Writes every output of a summary."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mvsum.errors import MvsumError
+from mvsum.outputs import folder
+from mvsum.outputs.document import Document, Keyframe
+from mvsum.outputs.exports import check_exports, write_csv, write_otio
+from mvsum.outputs.page import write_page
+from mvsum.outputs.pictures import write_pictures
+from mvsum.outputs.sheet import write_sheet
+from mvsum.outputs.sources import Sources
+from mvsum.outputs.wording import counted
+from mvsum.progress import Progress, reporter
+
+if TYPE_CHECKING:
+    from mvsum.summary import Summary
+
+
+def save(
+    summary: "Summary",
+    out: str | os.PathLike[str],
+    exports: str | Sequence[str],
+    progress: bool | Progress | None,
+) -> Document:
+    """Returns summary.json as written."""
+    exports = check_exports(exports)
+    folder.check_writable(out, exports, skim=summary.skim is not None)
+    try:
+        with folder.replacing(out) as staged:
+            summary = _write_media(summary, staged, reporter(progress))
+            write_csv(summary.keyframes, staged / folder.CSV_FILE)
+            if "otio" in exports:
+                write_otio(summary, staged / folder.OTIO_FILE)
+            write_page(summary, staged / folder.PAGE_FILE)
+            (staged / folder.SUMMARY_FILE).write_text(json.dumps(summary.to_json(), indent=2) + "\n")
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise MvsumError(f"{out}: the summary was not saved: {error.strerror}") from error
+    return summary.document
+
+
+def _write_media(summary: "Summary", staged: Path, progress: Progress) -> "Summary":
+    """Writes pictures and video. Returns the summary with what turned out to be degraded."""
+    sources = Sources(summary.scope)
+    small = write_pictures(sources, summary.picks, summary.keyframes, staged, progress)
+    degraded = [counted(len(small), "picture")] if small else []
+    if summary.keyframes:
+        write_sheet(summary, staged, folder.SHEET_FILE)
+    if summary.skim:
+        from mvsum.outputs.skim import write_skim
+
+        if seconds := write_skim(sources, summary.cuts, summary.skim, staged, progress):
+            degraded.append(f"{seconds:.1f} s of video in the skim")
+
+    def marked(keyframe: Keyframe) -> Keyframe:
+        others = tuple(replace(view, degraded=view.image in small) for view in keyframe.other_views)
+        return replace(keyframe, degraded=keyframe.image in small, other_views=others)
+
+    notes = (*summary.length_notes, *sources.notes(" and ".join(degraded)))
+    keyframes = tuple(map(marked, summary.keyframes))
+    return replace(summary, document=replace(summary.document, keyframes=keyframes, notes=notes))

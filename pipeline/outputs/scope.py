@@ -1,0 +1,152 @@
+"""The cameras and period that a summary covers. Nothing outside them reaches an output."""
+
+import math
+import posixpath
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mvsum.errors import MvsumError
+from mvsum.inputs.model import Problem
+from mvsum.inputs.names import choose_cameras
+from mvsum.inputs.times import When, format_seconds, format_wall, window
+from mvsum.inputs.zones import zone_name
+from mvsum.outputs.document import CameraReport
+from mvsum.result import PlacedClip, Result, Track
+
+Span = tuple[float, float]
+
+EVERYTHING = (-math.inf, math.inf)
+TIME_DIGITS = 6
+TINY_SECONDS = 10.0**-TIME_DIGITS
+
+
+def tidy(seconds: float) -> float:
+    """A time as it is reported, without the noise of floating-point sums."""
+    return round(float(seconds), TIME_DIGITS)
+
+
+def union(spans: Iterable[Span], bridge_seconds: float = TINY_SECONDS) -> list[Span]:
+    """The same time as ascending, separate spans. Gaps of up to `bridge_seconds` are closed."""
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1] + bridge_seconds:
+            merged[-1] = (merged[-1][0], max(merged[-1][1], end))
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def clipped(spans: Iterable[Span], limits: Span) -> list[Span]:
+    low, high = limits
+    return [(max(start, low), min(end, high)) for start, end in spans if start < high and end > low]
+
+
+def total_seconds(spans: Iterable[Span]) -> float:
+    return math.fsum(end - start for start, end in spans)
+
+
+def file_at(clip: PlacedClip, file_time: float) -> str:
+    """The file that holds a moment of a clip: for an image sequence, the picture."""
+    source = clip.source
+    if not source.images:
+        return source.path
+    index = min(int((file_time + TINY_SECONDS) * source.rate), len(source.images) - 1)
+    return posixpath.join(source.path, source.images[index])
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Part of an analysis."""
+
+    result: Result
+    windows: dict[int, Span]
+    """For each selected camera, the half-open period on its own clock."""
+    timezone: str
+
+    @classmethod
+    def of(
+        cls,
+        result: Result,
+        start: When | None = None,
+        end: When | None = None,
+        cameras: str | Sequence[str] | None = None,
+        timezone: str | None = None,
+    ) -> "Scope":
+        tracks = result.overview.tracks
+        zone = zone_name(timezone or result.overview.timezone)
+        names = [track.name for track in tracks]
+        wanted = [cameras] if isinstance(cameras, str) else cameras
+        chosen = sorted(choose_cameras(wanted, names)) if wanted else range(len(tracks))
+        windows = {c: window(start, end, zone, tracks[c].origin, tracks[c].shift_seconds) for c in chosen}
+        scope = cls(result, windows, zone)
+        if (start is not None or end is not None) and not any(map(scope.covered, windows)):
+            held = cls(result, dict.fromkeys(windows, EVERYTHING), zone).period()
+            raise MvsumError(f"{result.store.url}: no footage in that period; the analysis covers {held}")
+        return scope
+
+    def track(self, camera: int) -> Track:
+        return self.result.overview.tracks[camera]
+
+    def covered(self, camera: int) -> list[Span]:
+        return clipped(self.track(camera).covered, self.windows[camera])
+
+    def sample_range(self, camera: int, span: Span = EVERYTHING) -> range:
+        """The stored samples that lie in both the period and `span`."""
+        low, high = self.windows[camera]
+        times = self.result.footage(camera).samples.time
+        return range(*np.searchsorted(times, [max(low, span[0]), min(high, span[1])]).tolist())
+
+    def to_shared(self, camera: int) -> float:
+        """Added to the camera's times, gives the timeline on which cameras are in step."""
+        return self.track(camera).shift_seconds + self.track(camera).offset_seconds
+
+    def covered_seconds(self) -> float:
+        """The time that any selected camera covers."""
+        shifts = {camera: self.to_shared(camera) for camera in self.windows}
+        return total_seconds(union((a + s, b + s) for c, s in shifts.items() for a, b in self.covered(c)))
+
+    def wall_time(self, camera: int, time: float) -> str | None:
+        origin = self.track(camera).origin
+        return None if origin is None else format_wall(origin + time, self.timezone)
+
+    def clock(self, camera: int, time: float) -> str:
+        """A time for people to read: the wall clock where there is one."""
+        wall = self.wall_time(camera, time)
+        return wall[:19].replace("T", " ") if wall else format_seconds(time)
+
+    def period(self) -> str:
+        """From the first footage to the last, for people to read."""
+        ends = [
+            (t + self.track(c).shift_seconds, c, t) for c in self.windows for s in self.covered(c) for t in s
+        ]
+        if not ends:
+            return "no readable footage"
+        if any(self.track(camera).origin is None for camera in self.windows):
+            return f"{format_seconds(min(ends)[0])} to {format_seconds(max(ends)[0])}"
+        return f"{self.clock(*min(ends)[1:])} to {self.clock(*max(ends)[1:])}"
+
+    def report(self, camera: int) -> CameraReport:
+        track = self.track(camera)
+        seconds, expected = track.seconds, track.expected_seconds
+        if self.windows[camera] != EVERYTHING:
+            files = [(clip.start, clip.start + clip.seconds) for clip in self.result.footage(camera).clips]
+            seconds = total_seconds(self.covered(camera))
+            unread = total_seconds(clipped(union(files), self.windows[camera])) - seconds
+            expected = seconds + min(max(unread, 0.0), track.expected_seconds - track.seconds)
+        shifts = tidy(track.shift_seconds), tidy(track.offset_seconds)
+        return CameraReport(track.name, tidy(seconds), tidy(expected), *shifts, track.width, track.height)
+
+    def problems(self) -> tuple[Problem, ...]:
+        """The analysis's problems, less those of files known to lie outside the selection."""
+        overview = self.result.overview
+        if not overview.problems or list(self.windows.values()) == [EVERYTHING] * len(overview.tracks):
+            return overview.problems
+        inside: dict[str, bool] = {}
+        for camera in range(len(overview.tracks)):
+            low, high = self.windows.get(camera, (math.inf, -math.inf))
+            for clip in self.result.footage(camera).clips:
+                selected = clip.start < high and clip.start + max(clip.seconds, TINY_SECONDS) > low
+                inside[clip.source.path] = selected or inside.get(clip.source.path, False)
+        return tuple(problem for problem in overview.problems if inside.get(problem.file, True))

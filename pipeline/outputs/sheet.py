@@ -1,0 +1,43 @@
+"""The contact sheet: the keyframes in one picture, in time order."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PIL import Image, ImageOps
+
+from mvsum.outputs.lettering import label
+from mvsum.outputs.pictures import thumbnail_of
+
+if TYPE_CHECKING:
+    from mvsum.summary import Summary
+
+MOST_TILES = 120
+_TILE_WIDTH, _GAP, _CAPTION, _HEADING = 384, 12, 26, 44
+_PAPER, _MAT, _INK = (18, 20, 24), (0, 0, 0), (240, 242, 245)
+
+
+def write_sheet(summary: "Summary", folder: Path, name: str) -> None:
+    """Lays out the thumbnails that `folder` already holds."""
+    scope = summary.scope
+    tiles = sorted(
+        zip(summary.keyframes[:MOST_TILES], (pick.best for pick in summary.picks), strict=False),
+        key=lambda tile: tile[1].time + scope.to_shared(tile[1].camera),
+    )
+    shapes = sorted(scope.track(f.camera).height / scope.track(f.camera).width for _, f in tiles)
+    size = _TILE_WIDTH, round(_TILE_WIDTH * min(max(shapes[len(shapes) // 2], 0.25), 1.8))
+    columns = min(math.ceil(math.sqrt(len(tiles))), 8)
+    step_x, step_y = size[0] + _GAP, size[1] + _CAPTION + _GAP
+    rows = math.ceil(len(tiles) / columns)
+    sheet = Image.new("RGB", (columns * step_x + _GAP, _HEADING + rows * step_y), _PAPER)
+    part = f"The first {MOST_TILES} of " if len(summary.keyframes) > MOST_TILES else ""
+    sheet.paste(_INK, (_GAP - 9, 8), label(part + summary.describe(), 0, "", 18, sheet.width - _GAP))
+    numbers = {camera: number for number, camera in enumerate(scope.windows, 1)}
+    for index, (keyframe, frame) in enumerate(tiles):
+        x, y = _GAP + index % columns * step_x, _HEADING + index // columns * step_y
+        with Image.open(folder / thumbnail_of(keyframe.image)) as picture:
+            sheet.paste(ImageOps.pad(picture, size, Image.Resampling.BILINEAR, _MAT), (x, y))
+        detail = f"{scope.clock(frame.camera, frame.time)}   #{keyframe.rank}"
+        caption = label(keyframe.camera, numbers[frame.camera], detail, 14, size[0])
+        sheet.paste(_INK, (x - 7, y + size[1] + 3), caption)
+    sheet.save(folder / name, quality=88)

@@ -1,0 +1,76 @@
+"""Frames from the source files where those are still as analyzed, and from the store where not."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from PIL import Image
+
+from mvsum.inputs.stamps import stamp_of
+from mvsum.outputs.picks import Frame, locate
+from mvsum.outputs.scope import Scope
+from mvsum.outputs.wording import counted
+from mvsum.result import PlacedClip
+from mvsum.tasks.decode.frames import frames_at
+from mvsum.tasks.decode.source import DecodeError
+
+THREADS = min(os.cpu_count() or 1, 8)
+READ_ERRORS = (DecodeError, PermissionError, FileNotFoundError)
+"""Faults of one file. A failure of the storage itself ends the save instead."""
+_MOST_NAMED = 3
+
+
+class Sources:
+    """Reads pictures for one summary, and remembers which files failed it."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self._unchanged: dict[tuple[str, str], bool] = {}
+        self._faults: dict[str, str] = {}
+
+    def is_usable(self, clip: PlacedClip) -> bool:
+        """Whether the file is the one that was analyzed. Another's frames would show something else."""
+        key = clip.source.path, clip.stamp
+        if key not in self._unchanged:
+            stamp = stamp_of(clip.source)
+            if stamp != clip.stamp:
+                self._faults[clip.source.path] = "is gone" if stamp is None else "has changed"
+            self._unchanged[key] = stamp == clip.stamp
+        return self._unchanged[key]
+
+    def failed(self, clip: PlacedClip, error: Exception) -> None:
+        self._faults[clip.source.path] = f"cannot be read ({error})"
+
+    def stored(self, camera: int, sample: int) -> Image.Image:
+        """The store's small copy of a frame, stretched back to the camera's aspect."""
+        frame = self.scope.result.stored_frame(camera, sample)
+        height, width = frame.shape[:2]
+        ycbcr = np.ascontiguousarray(frame[..., [0, 2, 1]])
+        picture = Image.frombytes("YCbCr", (width, height), ycbcr.tobytes()).convert("RGB")
+        track = self.scope.track(camera)
+        scale = min(max(width / track.width, height / track.height), 1.0)
+        size = max(round(track.width * scale), 1), max(round(track.height * scale), 1)
+        return picture.resize(size, Image.Resampling.LANCZOS)
+
+    def pictures(self, frames: Sequence[Frame]) -> Iterator[tuple[Image.Image, bool]]:
+        """For ascending frames of one clip: each picture, and whether it is the store's copy."""
+        clip, done = locate(self.scope, frames[0])[0], 0
+        if self.is_usable(clip):
+            times = [locate(self.scope, frame)[1] for frame in frames]
+            try:
+                for rgb in frames_at(clip.source, times, clip.seekable):
+                    done += 1
+                    yield Image.fromarray(rgb), False
+            except READ_ERRORS as error:
+                self.failed(clip, error)
+        for frame in frames[done:]:
+            yield self.stored(frame.camera, frame.sample), True
+
+    def notes(self, degraded: str) -> list[str]:
+        """A line on what had to come from the store, and why, if anything did."""
+        if not self._faults:
+            return []
+        causes = [f"{path} {fault}" for path, fault in sorted(self._faults.items())]
+        if len(causes) > _MOST_NAMED:
+            causes[_MOST_NAMED:] = [f"and {counted(len(causes) - _MOST_NAMED, 'more file')}"]
+        return [f"The store's small frames stand in for {degraded}: {'; '.join(causes)}."]

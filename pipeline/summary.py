@@ -1,0 +1,106 @@
+"""A summary: its keyframes, its skim, and saving them."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from mvsum.inputs.model import Problem
+from mvsum.outputs.cuts import Cut
+from mvsum.outputs.document import CameraReport, Document, Keyframe, Skim
+from mvsum.outputs.picks import Pick, keyframe
+from mvsum.outputs.scope import Scope
+from mvsum.outputs.wording import counted
+
+if TYPE_CHECKING:
+    from mvsum.progress import Progress
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """What `Analysis.summarize` returns. No video is read until it is saved or displayed."""
+
+    document: Document
+    scope: Scope
+    picks: tuple[Pick, ...]
+    """Where the store holds each of `keyframes`."""
+    cuts: tuple[Cut, ...]
+    """Where the sources hold each chapter of `skim`."""
+    length_notes: tuple[str, ...]
+    """The notes that hold however often it is saved."""
+
+    @classmethod
+    def of(
+        cls,
+        scope: Scope,
+        picks: Sequence[Pick],
+        notes: Sequence[str],
+        cuts: Sequence[Cut] = (),
+        skim: Skim | None = None,
+    ) -> "Summary":
+        document = Document(
+            version=1,
+            timezone=scope.timezone,
+            cameras=tuple(map(scope.report, scope.windows)),
+            keyframes=tuple(keyframe(scope, pick, rank) for rank, pick in enumerate(picks, 1)),
+            skim=skim,
+            problems=scope.problems(),
+            notes=tuple(notes),
+        )
+        return cls(document, scope, tuple(picks), tuple(cuts), document.notes)
+
+    @property
+    def keyframes(self) -> tuple[Keyframe, ...]:
+        """In rank order."""
+        return self.document.keyframes
+
+    @property
+    def cameras(self) -> tuple[CameraReport, ...]:
+        return self.document.cameras
+
+    @property
+    def skim(self) -> Skim | None:
+        return self.document.skim
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """Selected footage that could not be read."""
+        return self.document.problems
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Lines to show the user: why a length was not met, and what is degraded."""
+        return self.document.notes
+
+    def to_json(self) -> dict[str, Any]:
+        """The contents of summary.json."""
+        return msgspec.to_builtins(self.document)
+
+    def describe(self) -> str:
+        """One line that says what the summary holds."""
+        skim = f" and a {self.skim.seconds:.1f} s skim" if self.skim else ""
+        return f"{counted(len(self.keyframes), 'keyframe')}{skim} from {counted(len(self.cameras), 'camera')}"
+
+    def save(
+        self,
+        out: str | os.PathLike[str],
+        exports: str | Sequence[str] = (),
+        progress: "bool | Progress | None" = None,
+    ) -> "Summary":
+        """Write the summary into the folder `out`, in place of any that mvsum wrote there before.
+
+        `exports` may name "otio". Returns the summary as saved, whose notes say what is degraded.
+        """
+        from mvsum.outputs.save import save
+
+        return replace(self, document=save(self, out, exports, progress))
+
+    def __repr__(self) -> str:
+        return f"<Summary: {self.describe()}>"
+
+    def _repr_html_(self) -> str:
+        from mvsum.outputs.page import notebook_view
+
+        return notebook_view(self)
