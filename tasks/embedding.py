@@ -9,13 +9,16 @@ from typing import Annotated
 
 import msgspec
 import numpy as np
+
 from mvsum.tasks.proximity import distances
 
 MOMENTUM = 0.9
 RHO_FLOOR = 1e-4
 """The least ρ, times N. The Laplacian is singular, so the step's system needs some."""
-RHO_CEILING = 1e6
-"""A step that fails the bound at this ρ, times N, is lost in rounding."""
+ROUNDING_NATS = 1e-9
+"""A step that promises less than this and fails the bound has met rounding error."""
+HUDDLE_RADIUS = 0.1
+"""Points closer together than this need double precision, or 1 + d² loses d²."""
 PATIENCE_STEPS = 10
 CONJUGATE_STEPS = 8
 CONJUGATE_TOLERANCE = 0.1
@@ -70,17 +73,18 @@ class Objective:
         # One product of these two gives 1 + d², and one with `weighted` gives both W Y and W's row sums.
         left = np.column_stack([points, squares + 1, ones])
         right = np.vstack([-2 * points.T, ones, squares])
-        weighted = np.column_stack([points, ones]).astype(np.float32)
+        precision = np.float64 if squares.mean() < HUDDLE_RADIUS**2 else np.float32
+        weighted = np.column_stack([points, ones]).astype(precision)
         pull, push = np.empty_like(weighted), np.empty_like(weighted)
         log_sums, kernel_sums = np.empty(count), np.empty(count)
         height = max(1, BLOCK_ENTRIES // count)
         for top in range(0, count, height):
             rows = slice(top, top + height)
-            spread = (left[rows] @ right).astype(np.float32)
+            spread = (left[rows] @ right).astype(precision, copy=False)
             log_sums[rows] = np.vecdot(self.proximity[rows], np.log(spread))
             near = np.divide(1, spread, out=spread)
             np.fill_diagonal(near[:, top:], 0)
-            kernel_sums[rows] = near @ weighted[:, -1].copy()
+            kernel_sums[rows] = near.sum(axis=1)
             pull[rows] = np.multiply(self.proximity[rows], near, out=self.attraction[rows]) @ weighted
             push[rows] = np.square(near, out=near) @ weighted
         normalizer = kernel_sums.sum()  # the denominator of equation 5
@@ -114,7 +118,7 @@ def embed(
             cost, next_gradient = objective.evaluate(points + move)
             if cost <= costs[-1] - promised_fall:
                 break
-            if rho > RHO_CEILING / count:
+            if velocity is None and promised_fall < ROUNDING_NATS:
                 return Embedding(points, np.array(costs), converged=True)
             objective.evaluate(points)
             rho, velocity = 2 * rho, None
