@@ -1,33 +1,35 @@
-"""Shot boundaries from a tensor model of the stream."""
+"""Shot boundaries from a tensor model of the stream (Cyganek and Woźniak 2017).
 
-from collections.abc import Iterable
+`tensor` holds the model and `shots_drift` the published detector. `shots_edits` extends it for
+consecutive frames, and `shots_views` for samples a second apart.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from functools import partial
+from typing import Literal
 
 import numpy as np
-from msgspec import Meta
 
-from mvsum.tasks import tensor
+from mvsum.tasks.shots_drift import Change, Tracker
+from mvsum.tasks.shots_edits import NEIGHBOURS, BlendFinder, judge_cut
+from mvsum.tasks.shots_match import thumbnail
+from mvsum.tasks.shots_settings import PAPER, ShotSettings
+from mvsum.tasks.shots_stream import Stream
+from mvsum.tasks.shots_views import judge_sample, slow_changes, without_passers
 
+__all__ = ["PAPER", "Boundary", "ShotSettings", "Shots", "detect_shots", "split_samples"]
 
-@dataclass(frozen=True, slots=True)
-class ShotSettings:
-    """Settings of the tensor shot detector."""
-
-    window_seconds: Annotated[
-        float, Meta(gt=0, description="Footage that a new model is built from (W).")
-    ] = 0.43
-    margin_levels: Annotated[float, Meta(ge=0, description="Drift that always fits, in grey levels (b).")] = (
-        30.0
-    )
-
-
-PAPER = ShotSettings(margin_levels=10.0)
+_BLOCK_FRAMES = 192  # examined between two searches for gradual transitions
+# Full-range BT.601, from Y, Cr - 128 and Cb - 128.
+_TO_RGB = np.array([[1, 1, 1], [1.403, -0.714, 0], [0, -0.344, 1.773]], np.float32)
+_NEUTRAL = np.array([0, 128, 128], np.float32)
 
 
 @dataclass(frozen=True, slots=True)
 class Boundary:
-    """`frame` counts from 0 and is the new shot's first; `time` is that frame's."""
+    """`frame` counts from 0 and is the new shot's first: for a gradual change, its middle frame."""
 
     frame: int
     time: float
@@ -43,23 +45,59 @@ class Shots:
 
 
 def detect_shots(frames: Iterable[np.ndarray], times: Iterable[float], settings: ShotSettings) -> Shots:
-    """Split a stream of tensors where one does not fit the model of those before it."""
-    boundaries, errors = [], []
-    model, last = None, None
-    for index, (frame, time) in enumerate(zip(frames, times, strict=True)):
-        stack = frame[None].astype(np.float32)
-        if model is not None:
-            step = tensor.project(stack - last, model.bases)
-            if np.sqrt(tensor.energies(step)[0] / stack.size) > settings.margin_levels:
-                boundaries.append(Boundary(index, float(time), "cut"))
-                model = None
-        if model is None:
-            model = tensor.decompose(stack, [max(1, size // 4) for size in frame.shape], max_sweeps=2)
-        errors.append(tensor.fit_errors(stack, tensor.project(stack, model.bases))[0])
-        last = stack
-    return Shots(tuple(boundaries), np.array(errors, np.float32))
+    """Find the boundaries in consecutive frames, holding only a few seconds of them at once.
+
+    Frames are tensors of one shape and any order, with values from 0 to 255: (H, W), (H, W, 3),
+    (H, W, bands, views) and so on. `times` are in seconds.
+
+    >>> scenes = np.random.default_rng(0).integers(0, 256, (2, 24, 32))
+    >>> detect_shots(scenes.repeat(50, axis=0), np.arange(100) / 25, ShotSettings()).boundaries
+    (Boundary(frame=50, time=2.0, kind='cut'),)
+    """
+    stream = Stream(zip(times, map(thumbnail, frames) if settings.extended else frames, strict=True))
+    if not stream.has(0):
+        return Shots((), np.zeros(0, np.float32))
+    tracker = Tracker(stream, settings, partial(judge_cut, min_mismatch=settings.min_mismatch))
+    if not settings.extended:
+        while stream.has(done := len(tracker.errors)):
+            stream.forget(done - 1)
+            tracker.advance(done + 1)
+        return _shots(tracker.changes, stream, tracker)
+    blends = BlendFinder(stream, settings)
+    done = 0
+    while stream.has(done):
+        stream.forget(done - max(blends.reach, NEIGHBOURS + 1))
+        tracker.advance(done + _BLOCK_FRAMES)
+        done = len(tracker.errors)
+        blends.advance(done, tracker.changes)
+    return _shots(blends.join(tracker.changes), stream, tracker)
 
 
 def split_samples(frames: np.ndarray, times: np.ndarray, settings: ShotSettings) -> Shots:
-    """Split a view's samples (n, H, W, 3), about one a second, into shots."""
-    return detect_shots(frames[:, ::3, ::3], times, settings)
+    """Split a view's YCrCb samples (n, H, W, 3), about one a second, where the view changes.
+
+    A shot may be one sample long. People in front of a fixed camera, and gaps in `times`, make no
+    boundary.
+    """
+    if not len(frames):
+        return Shots((), np.zeros(0, np.float32))
+    thumbnails = (np.array([thumbnail(frame) for frame in frames]) - _NEUTRAL) @ _TO_RGB
+    stream = Stream(zip(times, thumbnails, strict=True))
+    tracker = Tracker(stream, settings, partial(judge_sample, min_mismatch=settings.min_mismatch))
+    tracker.advance(math.inf)
+    changes = [change for change in tracker.changes if change.kind != "flash"]
+    if settings.extended:
+        changes += slow_changes(stream, [change.first for change in changes], settings.min_mismatch)
+        changes = without_passers(
+            sorted(changes, key=lambda change: change.first), thumbnails, np.asarray(times)
+        )
+    return _shots(changes, stream, tracker)
+
+
+def _shots(changes: Sequence[Change], stream: Stream, tracker: Tracker) -> Shots:
+    boundaries = []
+    for change in changes:
+        if change.kind != "flash":
+            frame = (change.first + change.last) // 2
+            boundaries.append(Boundary(frame, stream.times[frame], change.kind))
+    return Shots(tuple(boundaries), np.array(tracker.errors, np.float32))

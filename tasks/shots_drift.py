@@ -1,0 +1,142 @@
+"""Algorithm 4: follow a stream with a tensor model, and stop where frames no longer fit it.
+
+Equations are numbered as in the paper cited in `tensor`.
+"""
+
+import math
+from array import array
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from mvsum.tasks import tensor
+from mvsum.tasks.shots_settings import ShotSettings
+from mvsum.tasks.shots_stream import Stream
+
+_SHORTEST_WINDOW = 3  # frames: two differences are the fewest that have a deviation
+_SMALL_MODE = 4  # a mode of up to this size, such as colour, may keep its full rank
+_HARD_LEVELS = 3.0  # the paper's hard boundaries are those whose drift exceeds a threshold
+_NEVER_FITS_LEVELS = 20.0  # in the extended test, or fast motion would hide a cut
+_UPDATE_FRAMES = 16  # the extended detector applies equation 20 to this many frames at once
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """The frames `first` to `last`, inclusive, differ from those before for the reason `kind`."""
+
+    first: int
+    last: int
+    kind: Literal["cut", "gradual", "flash"]
+
+
+# Given the first of G misfits in a row, and G: what happened there, or None if the shot goes on.
+Judge = Callable[[Stream, int, int], Change | None]
+
+
+def highest_ranks(shape: tuple[int, ...], share: float) -> list[int]:
+    return [size if size <= _SMALL_MODE else max(round(share * size), 2) for size in shape]
+
+
+class DriftTest:
+    """Equation 30, on the drifts of the last W frames that fitted."""
+
+    def __init__(self, drifts: Iterable[float], window: int, settings: ShotSettings) -> None:
+        self._recent = deque(drifts, maxlen=window - 1)
+        self._settings = settings
+
+    def fits(self, drift: float) -> bool:
+        count = max(len(self._recent), 1)
+        mean = sum(self._recent) / count  # equation 26
+        deviation = math.dist(self._recent, [mean] * len(self._recent)) / math.sqrt(max(count - 1, 1))  # 27
+        allowed = self._settings.deviations * deviation + self._settings.margin_levels
+        if self._settings.extended:  # this drift is a distance, and a small one is no sign of change
+            return drift < min(mean + allowed, _NEVER_FITS_LEVELS)
+        return abs(drift - mean) <= allowed  # equations 28 and 30
+
+    def add(self, drift: float) -> None:
+        self._recent.append(drift)
+
+
+class Tracker:
+    """Gathers each frame's fit error in `errors`, and what broke the model in `changes`."""
+
+    def __init__(self, stream: Stream, settings: ShotSettings, judge: Judge) -> None:
+        """The stream must have a frame. Only the extended detector consults `judge`."""
+        self.errors = array("f")
+        self.changes: list[Change] = []
+        self._stream, self._settings, self._judge = stream, settings, judge
+        self._window = stream.count(settings.window_seconds, _SHORTEST_WINDOW)  # W
+        self._persist = stream.count(settings.persist_seconds)  # G
+        self._rebuild(None)
+
+    def advance(self, stop: float) -> None:
+        """Examine frames until at least `stop` are done, or the stream ends."""
+        while (start := len(self.errors)) < stop and self._stream.has(start):
+            stack = self._stream.stack(start - 1, start + (_UPDATE_FRAMES if self._settings.extended else 1))
+            cores, errors = self._fit(stack)
+            if not self._settings.extended:
+                errors[0] = self.errors[-1]  # equation 29 takes the error as it was stored
+            drifts = self._drifts(cores[:-1], errors[:-1], cores[1:], errors[1:])
+            for drift, error in zip(drifts, errors[1:].tolist(), strict=True):
+                if not self._test.fits(drift) and self._breaks(drift):
+                    break
+                self._test.add(drift)
+                self.errors.append(error)
+            else:
+                kept = self._settings.forgetting ** len(drifts)
+                self._model = tensor.update(self._model, stack[1:], kept)  # step 6
+
+    def _breaks(self, drift: float) -> bool:
+        """Whether the next frame, a misfit, begins a flash or a shot. If so, step past what it began."""
+        number = len(self.errors)
+        if self._settings.extended:
+            change = self._judge(self._stream, number, self._persist)
+            if change is None:
+                return False
+        else:
+            change = Change(number, number, "cut" if abs(drift) > _HARD_LEVELS else "gradual")
+        # Equation 31. The model, its statistics and the frame compared with stay as they are
+        # meanwhile. Otherwise only the first of the G differences would be large.
+        cores, errors = self._fit(self._stream.stack(number - 1, number + self._persist))
+        if not self._settings.extended:
+            errors[0] = self.errors[-1]
+        fitting = list(map(self._test.fits, self._drifts(cores[:1], errors[:1], cores[1:], errors[1:])))
+        if any(fitting[1:]):
+            change = Change(number, number + fitting.index(True, 1), "flash")
+        self.changes.append(change)
+        if change.kind == "flash":
+            self.errors.extend(errors[1 : change.last - number + 2].tolist())
+        else:
+            self._rebuild(self._model)  # step 5
+        return True
+
+    def _rebuild(self, previous: tensor.TensorModel | None) -> None:
+        """Steps 1 and 5. The paper passes over the window's frames; the extended detector tests them."""
+        extended = self._settings.extended
+        start = len(self.errors)
+        stack = self._stream.stack(start, start + self._window)
+        ranks = highest_ranks(stack.shape[1:], self._settings.rank_share)
+        sweeps, iterations = (1, 2) if extended else (10, 10)
+        self._model = tensor.decompose(
+            stack, ranks, previous, max_sweeps=sweeps, max_iterations=iterations, tolerance=1e-5
+        )
+        cores, errors = self._fit(stack)
+        drifts = self._drifts(cores[:-1], errors[:-1], cores[1:], errors[1:])
+        self._test = DriftTest(drifts, self._window, self._settings)
+        self.errors.extend(errors[: 1 if extended else None].tolist())
+
+    def _fit(self, stack: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Cores, scaled so that their distances are in grey levels, and fit errors."""
+        cores = tensor.project(stack, self._model.bases)
+        return cores.reshape(len(stack), -1) / math.sqrt(stack[0].size), tensor.fit_errors(stack, cores)
+
+    def _drifts(
+        self, old_cores: np.ndarray, old_errors: np.ndarray, cores: np.ndarray, errors: np.ndarray
+    ) -> list[float]:
+        drifts = old_errors - errors  # equation 29
+        if self._settings.extended:  # two shots can have the same error, but hardly the same core
+            drifts = np.hypot(drifts, np.linalg.norm(cores - old_cores, axis=1))
+        return drifts.tolist()

@@ -1,0 +1,64 @@
+"""A stream of frames, with random access to the stretch that the detector is working on."""
+
+import itertools
+from array import array
+from collections.abc import Iterable
+
+import numpy as np
+
+from mvsum.tasks.shots_match import Texture, mismatch
+
+_RATE_FRAMES = 32  # the rate is measured on this many
+_HIGHEST_RATE = 120.0  # bounds the frames held for slow-motion footage and for times that stand still
+_TEXTURES_KEPT = 32
+
+
+class Stream:
+    """Frames by number. They are read when first asked for, and held until `forget` drops them."""
+
+    def __init__(self, timed_frames: Iterable[tuple[float, np.ndarray]]) -> None:
+        self.times = array("d")
+        self._source = iter(timed_frames)
+        self._held: list[np.ndarray] = []
+        self._first_held = 0
+        self._textures: dict[int, Texture] = {}
+        self._mismatches: dict[tuple[int, int], float] = {}
+        self.has(_RATE_FRAMES)
+        step_seconds = float(np.median(np.diff(self.times))) if len(self.times) > 1 else 0.0
+        self._rate = 1 / max(step_seconds, 1 / _HIGHEST_RATE)
+
+    def count(self, seconds: float, at_least: int = 1) -> int:
+        """How many frames last this long."""
+        return max(round(seconds * self._rate), at_least)
+
+    def has(self, number: int) -> bool:
+        if number >= len(self.times):
+            for time, frame in itertools.islice(self._source, number + 1 - len(self.times)):
+                self.times.append(time)
+                self._held.append(np.array(frame, np.float32))
+        return 0 <= number < len(self.times)
+
+    def stack(self, start: int, stop: int) -> np.ndarray:
+        """The frames of a half-open range, or as many of them as there are."""
+        assert start >= self._first_held, "the frame was forgotten"
+        self.has(stop - 1)
+        return np.array(self._held[start - self._first_held : stop - self._first_held])
+
+    def forget(self, before: int) -> None:
+        if before > self._first_held:
+            del self._held[: before - self._first_held]
+            self._first_held = before
+            self._mismatches.clear()
+
+    def mismatch(self, first: int, second: int) -> float:
+        """`shots_match.mismatch` of two frames, which must be thumbnails."""
+        if (first, second) not in self._mismatches:
+            self._mismatches[first, second] = mismatch(self._texture(first), self._texture(second))
+        return self._mismatches[first, second]
+
+    def _texture(self, number: int) -> Texture:
+        texture = self._textures.pop(number, None) or Texture(self.stack(number, number + 1)[0])
+        self._textures[number] = texture  # the most recently used come last
+        if len(self._textures) > _TEXTURES_KEPT:
+            del self._textures[next(iter(self._textures))]
+        return texture
