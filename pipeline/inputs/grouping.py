@@ -5,17 +5,20 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
+from statistics import median
 
 from mvsum.inputs import kinds, listing
-from mvsum.inputs.dated_folders import lineage, period_of
-from mvsum.inputs.layouts import without_copy_mark
+from mvsum.inputs.dated_folders import lineage, period_of, without_dates
+from mvsum.inputs.layouts import DATED, without_copy_mark
 from mvsum.inputs.names import natural_key
 from mvsum.inputs.walk import Recording
 
 _CARD_TREE = re.compile(r"/DCIM(?:/[1-9]\d\d\w{1,5})?$", re.IGNORECASE)
 _CARD = re.compile(r"(?:card|sd|day)[-_ ]?\d+", re.IGNORECASE)
 _MOST_CHANNELS = 64
+_FEWEST_EVENTS = 5
+_IN_STEP_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,8 @@ def is_timed(recording: Recording) -> bool:
     return recording.named is not None and recording.named.start is not None
 
 
-def group(recordings: Sequence[Recording], skipped: kinds.SkipList) -> list[Group]:
+def group(recordings: Sequence[Recording], has_one_folder: bool, skipped: kinds.SkipList) -> list[Group]:
     """A layout names its own cameras. Otherwise a camera is a folder or, with one folder, a file in it."""
-    has_one_folder = len({recording.root for recording in recordings} - {""}) == 1
     folders: dict[tuple[str, str], str] = {}
     members: dict[tuple[str, str, bool, str], list[Recording]] = defaultdict(list)
     for recording in without_copies(recordings, skipped):
@@ -50,11 +52,35 @@ def group(recordings: Sequence[Recording], skipped: kinds.SkipList) -> list[Grou
             key = folders[folder, root], "", False, ""
         members[key].append(recording)
     groups = []
+    dated: dict[str, list[Group]] = defaultdict(list)
     for (place, name, _, _), found in members.items():
-        if not name:
-            place, name = listing.split(place)
-        groups += _by_serial(Group(name or "camera", place, found))
-    return _with_unique_names(groups)
+        first = found[0]
+        is_own_folder = first.root and (not has_one_folder or len(place) > len(without_dates(first.root)))
+        if first.named and first.named.layout is DATED and is_own_folder:
+            dated[place] += _by_serial(Group(name, place, found))
+        else:
+            groups += _by_serial(Group(name, place, found))
+    for place, parts in dated.items():
+        is_one = len(parts) == 1 or _are_numbered_events(parts)
+        groups += (
+            [Group("", place, [each for part in parts for each in part.recordings])] if is_one else parts
+        )
+    return _with_unique_names([each if each.name else _named_after_folder(each) for each in groups])
+
+
+def _named_after_folder(nameless: Group) -> Group:
+    above, name = listing.split(nameless.place)
+    return Group(name or "camera", above, nameless.recordings)
+
+
+def _are_numbered_events(parts: Sequence[Group]) -> bool:
+    """Whether the text around the time differs for each of many files that come one after another."""
+    starts = sorted(
+        each.named.start for part in parts for each in part.recordings if each.named and each.named.start
+    )
+    if not _FEWEST_EVENTS <= len(starts) == len(set(starts)) < 2 * len(parts):
+        return False
+    return median((later - earlier).total_seconds() for earlier, later in pairwise(starts)) > _IN_STEP_SECONDS
 
 
 def without_copies(recordings: Sequence[Recording], skipped: kinds.SkipList) -> Iterable[Recording]:
@@ -101,7 +127,7 @@ def _by_serial(whole: Group) -> list[Group]:
     starts = {recording.named.start for recording in whole.recordings if recording.named}
     if len(starts) == len(whole.recordings) < 2 * len(by_serial):
         return [whole]
-    return [Group(f"{whole.name}_{n}".rstrip("_"), whole.place, found) for n, found in by_serial.items()]
+    return [Group(f"{whole.name}_{n}".strip("_"), whole.place, found) for n, found in by_serial.items()]
 
 
 def _with_unique_names(groups: list[Group]) -> list[Group]:

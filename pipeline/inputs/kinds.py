@@ -27,23 +27,23 @@ SUMMARY_FOLDERS = {"keyframes", "thumbnails", "views"}
 
 HIDDEN = "hidden"
 SIDECAR = "not video"
-PLAYLIST = "playlists are not followed"
-NETWORK_FILE = "a network file counts only when it is the input"
-UNKNOWN = "not a known type of video; name the file itself to try it"
-SNAPSHOT = "pictures that are no image sequence"
-SUBSTREAM = "low-resolution copies"
-DUPLICATE = "copies of other files in the input"
-LINKED = "links to something already in the input"
-BY_PRODUCT = "the recorder's previews and exports"
+PLAYLIST = "playlist, which is never followed"
+NETWORK_FILE = "network file, which counts only as the input itself"
+UNKNOWN = "unknown type, which is tried only if named as an input"
+SNAPSHOT = "picture outside an image sequence"
+SUBSTREAM = "low-resolution copy"
+DUPLICATE = "copy of another file"
+LINKED = "link back into the input"
+BY_PRODUCT = "recorder's preview or export"
 OWN = "written by mvsum"
-OTHER_CAMERA = "of cameras that the network file does not name"
+OTHER_CAMERA = "from another camera"
 
 _REASONS = {
     suffix: reason
     for reason, suffixes in [
         (
             SIDECAR,
-            "aac csv dat db doc docx htm html idx ini json log m4a md mp3 pdf srt thm txt vtt wav xlsx",
+            "aac csv db doc docx htm html idx ini json log m4a md mp3 pdf srt thm txt vtt wav xlsx",
         ),
         (SIDECAR, "xml xmp yaml yml zip"),
         (SUBSTREAM, "lrf lrv"),

@@ -75,6 +75,13 @@ TESLA = _layout(
     r"(?:(?:/TeslaCam)?/(?:Recent|Saved|Sentry)Clips(?:/[^/]+)?)?",
     usual_seconds=60,
 )
+DATED = _layout(
+    "date and time in the name",
+    # Outside ISO 8601, -0500 is more likely a serial number than a zone.
+    rf"(?P<camera>.*?){_ANY_STAMP}(?:(?(iso)|(?!-))%z(?![a-z\d]))?"
+    r"(?P<serial>(?:[-_. ]*(?:\d{4}-\d\d-\d\d[T_ ])?(?:\d{3,}|\d\d[-.]\d\d[-.]\d\d))*)(?P<rest>(?!\d).*)",
+    is_exact=False,
+)
 LAYOUTS = (
     FRIGATE,
     TESLA,
@@ -95,13 +102,7 @@ LAYOUTS = (
     _layout("Reolink FTP", rf"(?P<camera>.+?)(?:_00)?_{_STAMP}", r"/%Y/%m/%d"),
     _layout("Blue Iris", r"(?P<camera>.+)\.%Y%m%d_%H%M%S(?:(?=Z)%z)?"),
     _layout("GoPro", r"G(?:OPR|[HXP](?P<chapter>\d\d))(?P<recording>\d{4})"),
-    _layout(
-        "date and time in the name",
-        # Outside ISO 8601, -0500 is more likely a serial number than a zone.
-        rf"(?P<camera>.*?){_ANY_STAMP}(?:(?(iso)|(?!-))%z(?![a-z\d]))?"
-        r"(?P<serial>(?:[-_. ]*(?:\d{4}-\d\d-\d\d[T_ ])?(?:\d{3,}|\d\d[-.]\d\d[-.]\d\d))*)(?P<rest>(?!\d).*)",
-        is_exact=False,
-    ),
+    DATED,
 )
 
 

@@ -1,5 +1,6 @@
 """What a folder holds, on a local disk or behind an fsspec URL."""
 
+import errno
 import os
 import posixpath
 import re
@@ -64,6 +65,10 @@ def split(path: str) -> tuple[str, str]:
     return folder or "/", name
 
 
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(join(folder, ""))
+
+
 def cause(error: OSError) -> str:
     if isinstance(error, FileNotFoundError):
         return "no such file or folder"
@@ -92,7 +97,7 @@ def entries_in(folder: str) -> Iterator[Entry]:
                 yield _local_entry(item.name, item.stat(), item.is_symlink())
             except OSError as error:
                 if item.is_symlink():
-                    yield Entry(item.name, False, is_link=True)
+                    yield Entry(item.name, is_folder=error.errno == errno.ELOOP, is_link=True)
                 elif not isinstance(error, FileNotFoundError):  # a recorder deletes as it goes
                     raise
 

@@ -36,7 +36,7 @@ def suggestion(name: str, valid: Iterable[str]) -> str:
     by_folded = {folded(option): option for option in valid}
     if nearest := difflib.get_close_matches(folded(name), by_folded, n=1, cutoff=0.5):
         return f"did you mean {by_folded[nearest[0]]!r}?"
-    return f"choose from {some_of(list(by_folded.values()), 12)}"
+    return f"choose from {some_of(list(by_folded.values()), 12)}" if by_folded else "the files name none"
 
 
 def choose_cameras(wanted: str | Iterable[str] | None, names: Sequence[str]) -> list[int]:

@@ -234,7 +234,7 @@ def _offset_seconds(value: Any) -> float:
         seconds = value
     elif isinstance(value, str | time):
         text = str(value).strip().replace("\N{MINUS SIGN}", "-")
-        size = times.duration_seconds(text[1:] if text[:1] in "+-" else text)
+        size = times.duration_seconds(text[1:] if text.startswith(("+", "-")) else text)
         seconds = size and (-size if text[0] == "-" else size)
     if seconds is None or abs(seconds) > _LARGEST_OFFSET_SECONDS:
         raise ValueError(

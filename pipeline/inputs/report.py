@@ -46,7 +46,7 @@ class Scan:
         if rest := [camera.name for camera in cameras[_BRIEF_CAMERAS:]]:
             lines.append(f"  and {some_of(rest)}; `mvsum scan` lists them all")
         if self.skipped:
-            groups = [f"{group.count:,} {group.reason}" for group in self.skipped]
+            groups = [f"{group.reason} ({group.count:,})" for group in self.skipped]
             lines.append(f"Skipped: {'; '.join(groups)}")
         return _printable(lines + _limited([f"Note: {note}" for note in self.notes]))
 
@@ -58,7 +58,7 @@ class Scan:
         rest = []
         for group in self.skipped:
             more = ", ..." if group.count > 1 else ""
-            rest.append(f"Skipped {group.count:,} {group.reason}: {group.examples[0]}{more}")
+            rest.append(f"Skipped, {group.reason} ({group.count:,}): {group.examples[0]}{more}")
         if self.pruned_folders:
             rest.append(f"Not listed: {counted(self.pruned_folders, 'dated folder')} outside the period")
         rest += [f"Note: {note}" for note in self.notes]
@@ -117,6 +117,8 @@ class Scan:
         lines.append(
             f"footage  {about}{format_seconds(coverage.seconds)}{unknown * bool(coverage.unknown_lengths)}"
         )
+        if timing.is_named and not (timing.has_ends or timing.usual_seconds) and len(camera.clips) > 1:
+            lines.append("gaps     unknown: the files are unevenly spaced, and their names give no ends")
         longest = sorted(coverage.gaps, key=lambda gap: gap[0] - gap[1])
         for gap in sorted(longest[:_MOST_LINES]):
             lines.append(f"gap      {self._span(camera, gap)} ({about}{format_seconds(gap[1] - gap[0])})")

@@ -4,9 +4,25 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from mvsum.inputs.dated_folders import lineage, period_of
 from mvsum.inputs.kinds import stem_of
 from mvsum.inputs.layouts import ANY_STAMP
 from mvsum.inputs.listing import Entry
+
+_SNAPSHOT_FOLDER = re.compile(r"snap(shot)?s?|thumb(nail)?s?|previews?|stills|jpg|pic_\d+", re.IGNORECASE)
+
+
+def are_snapshots(folder: str, root: str, with_videos: set[str], above_videos: set[str]) -> bool:
+    """Whether a folder's pictures lie among a camera's videos: above, below, or filed as a recorder does."""
+    if folder in above_videos or root not in above_videos:
+        return folder in above_videos
+    for path in lineage(folder):
+        if len(path) > len(root):
+            period = period_of(path)
+            is_date = period is not None and (period.end - period.start).days <= 1
+            if is_date or path in with_videos or _SNAPSHOT_FOLDER.fullmatch(path.rpartition("/")[2]):
+                return True
+    return False
 
 
 def sequences_in(pictures: Sequence[Entry]) -> dict[str, list[Entry]]:

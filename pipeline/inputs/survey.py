@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from itertools import pairwise
 
 from mvsum.errors import MvsumError, UsageError
@@ -36,6 +36,7 @@ class Survey:
         self._plan = plan
         self._zone = zone
         self._span = span
+        self._layouts_met: set[str] = set()
         self.findings = Findings()
 
     def views(self) -> list[View]:
@@ -49,40 +50,62 @@ class Survey:
             claimed = {recording.path for found in groups.values() for recording in found}
             sharing = [camera for camera in plan.cameras.values() if not camera.files]
             with at_key(plan.file, "inputs"):
-                found = self._walk(plan.inputs, sharing, self._zone)
-            others = group([each for each in found if each.path not in claimed], self.findings.skipped)
-            groups |= self._named_in_plan(others)
+                found, folders = self._walk(plan.inputs, sharing, self._zone)
+            roots = {recording.root for recording in found}
+            if found and (empty := [folder for folder in folders if folder not in roots]):
+                self.findings.notes.append(f"no video of its own in {some_of(empty, 3)}")
+            found = [recording for recording in found if recording.path not in claimed]
+            groups |= self._named_in_plan(group(found, len(folders) == 1, self.findings.skipped))
+        self._check_patterns()
         taken = set(groups)
         views = []
-        for name in [name for name in plan.cameras | groups if name in groups]:
+        for name in [name for name in plan.cameras | groups if groups.get(name)]:
+            camera = plan.cameras.get(name, CameraPlan())
             with at_key(plan.file, "cameras", name):
-                camera = plan.cameras.get(name, CameraPlan())
-                for lane, timeline in enumerate(self._timelines(groups[name], camera)):
-                    views.append(_view(unused_name(name, taken) if lane else name, timeline, camera))
+                timelines = self._timelines(groups[name], camera)
+            for lane, timeline in enumerate(timelines):
+                with at_key(plan.file, "cameras", name, "start"):
+                    timeline = _with_start(timeline, camera.start, camera.timezone or self._zone)
+                views.append(_view(unused_name(name, taken) if lane else name, timeline, camera))
         return _on_shared_timeline(views)
 
-    def _walk(self, paths: Sequence[str], cameras: Sequence[CameraPlan], zone: str) -> list[Recording]:
+    def _walk(
+        self, paths: Sequence[str], cameras: Sequence[CameraPlan], zone: str
+    ) -> tuple[list[Recording], list[str]]:
+        """The recordings, and those of the paths that are folders."""
         margin_seconds = max(map(_margin_seconds, cameras), default=0.0)
         span = (self._span[0] - margin_seconds, self._span[1] + margin_seconds)
         pruner = Pruner(span if margin_seconds < math.inf else EVERYTHING, zone)
         roots = [(path, Glob()) if _exists(path) else split_glob(path) for path in paths]
-        found = Walk(self._plan.patterns + LAYOUTS, pruner, self.findings).run(roots)
+        walk = Walk(self._plan.patterns + LAYOUTS, pruner, self.findings)
+        found = walk.run(roots)
+        self._layouts_met.update(recording.named.layout.name for recording in found if recording.named)
         for path, (root, glob) in zip(paths, roots, strict=True):
             if not glob.is_met and not any(recording.root == root for recording in found):
                 hint = "; only * and ? are wildcards" if "[" in path or "{" in path else ""
                 raise MvsumError(f"{path}: no video matches{hint}")
-        return found
+        return found, list(walk.folders)
+
+    def _check_patterns(self) -> None:
+        for layout in self._plan.patterns:
+            if layout.name not in self._layouts_met and not self.findings.pruned_folders:
+                with at_key(self._plan.file, "patterns"):
+                    raise UsageError(
+                        f"{layout.name!r} fits no file; it must match a whole name, less its suffix"
+                    )
 
     def _files_of(self, name: str, camera: CameraPlan) -> list[Recording]:
         found: dict[tuple[str, str], Recording] = {}
         for path in camera.files:  # one at a time, to keep the order given
-            if not (recordings := self._walk([path], [camera], camera.timezone or self._zone)):
+            problems = len(self.findings.problems)
+            recordings, _ = self._walk([path], [camera], camera.timezone or self._zone)
+            if not recordings and len(self.findings.problems) == problems:
                 raise MvsumError(f"{path}: no video there")
             found |= {(recording.folder, recording.entry.name): recording for recording in recordings}
         recordings = list(without_copies(list(found.values()), self.findings.skipped))
         labels = list(dict.fromkeys(filter(None, map(_label, recordings))))
         if camera.recorded_as or (len(labels) > 1 and folded(name) in map(folded, labels)):
-            label = labels[choose_cameras([camera.recorded_as or name], labels or ["(none)"])[0]]
+            label = labels[choose_cameras([camera.recorded_as or name], labels)[0]]
             others = [recording for recording in recordings if _label(recording) != label]
             if others:
                 self.findings.skipped.add(kinds.OTHER_CAMERA, others[0].path, len(others))
@@ -117,20 +140,13 @@ class Survey:
         zone = camera.timezone or self._zone
         untimed = [recording for recording in recordings if not is_timed(recording)]
         if not untimed and camera.start != FROM_HEADER:
-            timelines = on_wall_clock(recordings, zone, self.findings, camera.timezone is not None)
-        elif len(untimed) < len(recordings) and camera.start is None:
+            return on_wall_clock(recordings, zone, self.findings, camera.timezone is not None)
+        if len(untimed) < len(recordings) and camera.start is None:
             raise UsageError(
                 f"the name of {untimed[0].path} gives no time, though others do; leave it out, add a pattern "
                 "that fits it, or give start, from which all files then follow one another"
             )
-        else:
-            timelines = [in_sequence(recordings, camera.image_rate or self._plan.image_rate)]
-        if camera.start == FROM_HEADER:
-            return [_by_headers(timelines[0])]
-        if camera.start is not None:
-            start = times.parse_moment(camera.start, zone).seconds
-            return [_starting_at(start, timeline) for timeline in timelines]
-        return timelines
+        return [in_sequence(recordings, camera.image_rate or self._plan.image_rate)]
 
 
 def _exists(path: str) -> bool:
@@ -160,7 +176,7 @@ def _refuse_several_cameras(recordings: Sequence[Recording]) -> None:
     for recording in recordings:
         if recording.named and recording.named.start:
             starts[listing.join(recording.site, recording.named.camera)].append(recording.named.start)
-    spans = sorted((min(times), max(times), key) for key, times in starts.items())
+    spans = sorted((min(moments), max(moments), key) for key, moments in starts.items())
     if any(later[0] < earlier[1] + timedelta(minutes=1) for earlier, later in pairwise(spans)):
         labels = sorted({key.rpartition("/")[2] for key in starts})
         which = some_of(labels if len(labels) > 1 else list(starts))
@@ -170,7 +186,12 @@ def _refuse_several_cameras(recordings: Sequence[Recording]) -> None:
         )
 
 
-def _starting_at(start: float, timeline: Timeline) -> Timeline:
+def _with_start(timeline: Timeline, given: str | date | None, zone: str) -> Timeline:
+    if given is None:
+        return timeline
+    if given == FROM_HEADER:
+        return _by_headers(timeline)
+    start = times.parse_moment(given, zone).seconds
     first, *rest = timeline.clips
     if first.start is not None:
         rest = [replace(clip, start=(clip.start or 0.0) - first.start + start) for clip in rest]

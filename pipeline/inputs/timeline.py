@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from itertools import pairwise
 
+from mvsum.errors import MvsumError, UsageError
 from mvsum.inputs import kinds
 from mvsum.inputs.layouts import Named, without_copy_mark
 from mvsum.inputs.model import Clip
@@ -21,6 +22,9 @@ SLACK_SECONDS = 2.0
 """Names are rounded to seconds, so files that touch can seem this far apart, or to overlap."""
 _SUBSTREAM_SLACK_SECONDS = 5.0
 _LONGEST_OVER_MIDNIGHT_SECONDS = 12 * 3600
+_LONGEST_SEGMENT_SECONDS = 600
+"""For recorders that cut their files to a fixed length of a minute or less."""
+_MOST_LANES = 16
 
 
 @dataclass(frozen=True)
@@ -130,11 +134,13 @@ def _settle_clock_changes(stream: list[_Placed], zone: str, findings: Findings) 
             f"{counted(len(guessed), 'file')} from {guessed[0].recording.path} on lie in the hour that "
             f"{zone} repeats, and were put in its first pass unless they would overlap"
         )
-    if absent := [item for item in stream if item.start > item.second_start]:
-        findings.notes.append(
-            f"{absent[0].recording.path} names a time that {zone} leaves out; if the recorder keeps no "
-            "summer time, give a fixed time zone such as UTC+1"
-        )
+    for item, following in pairwise(sorted(stream, key=lambda item: item.named.start or datetime.min)):
+        # A clock that goes forward a moment late is harmless, but one that stays back puts two hours on one.
+        if item.second_start < item.start >= following.start == following.second_start:
+            raise UsageError(
+                f"{item.recording.path} names a time that {zone} leaves out; if the recorder keeps no "
+                "summer time, give a fixed time zone such as UTC+1"
+            )
     stream.sort(key=lambda item: item.start)
 
 
@@ -204,6 +210,11 @@ def _lanes(placed: list[_Placed], findings: Findings) -> list[list[_Placed]]:
                 findings.skipped.add(reason, lesser.recording.path)
                 break
         else:
+            if len(lanes) == _MOST_LANES:
+                raise MvsumError(
+                    f"{item.recording.path}: more than {_MOST_LANES} different files of one camera start "
+                    "together; give a pattern with {camera} and the whole time"
+                )
             if len(lanes) == 1:
                 findings.notes.append(
                     f"{item.recording.path} and {lanes[0][-1].recording.path} differ but start together, "
@@ -236,8 +247,8 @@ def _timeline(lane: list[_Placed], source: str) -> Timeline:
     usual_seconds = _usual_seconds([item.start for item in lane])
     longest_seconds = math.inf
     if layout.usual_seconds:
-        if usual_seconds is None or len(lane) < 10:
+        longest_seconds = _LONGEST_SEGMENT_SECONDS
+        if usual_seconds is None or usual_seconds > 2 * layout.usual_seconds:
             usual_seconds = layout.usual_seconds
-        longest_seconds = max(10 * layout.usual_seconds, 2 * usual_seconds)
     has_ends = any(item.end for item in lane)
     return Timeline(tuple(clips), Timing(source, layout.name, True, has_ends, usual_seconds, longest_seconds))

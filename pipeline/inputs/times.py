@@ -51,7 +51,7 @@ _DAY = re.compile(
 )
 _TIME_OF_DAY = re.compile(
     r"(?P<hour>\d\d?)(?::(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?|(?= ?[ap]m))"
-    r" ?(?P<half>[ap]m)? ?(?:(?:utc|gmt)?(?P<offset>[+-]\d\d(?::?[0-5]\d)?)|(?P<zone>z|utc|gmt|[a-z]+/\S+))?"
+    r" ?(?P<half>[ap]m\b)? ?(?:(?:utc|gmt)?(?P<offset>[+-]\d\d(?::?[0-5]\d)?)|(?P<zone>z|utc|gmt|[a-z]+/\S+))?"
 )
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[t_ -]?(\d\d)(\d\d)(\d\d)?)?(?![\d.,]| ?[a-y])")
 _DAYS_BACK = {"today": 0, "yesterday": 1}
@@ -227,7 +227,7 @@ def window(
         if origin is None:
             raise UsageError(
                 f"{_shown(value, zone)} is a wall time, but some of this footage has no wall clock; "
-                "write an offset such as 1m30s, or give start times in a network file"
+                "write an offset such as 1m30s, leave that camera out, or give start times in a network file"
             )
         return moment.seconds - origin
 

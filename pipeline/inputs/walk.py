@@ -2,9 +2,10 @@
 
 import heapq
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import count, zip_longest
 
 from mvsum.errors import MvsumError
 from mvsum.inputs import kinds, listing
@@ -15,12 +16,12 @@ from mvsum.inputs.listing import Entry
 from mvsum.inputs.model import Problem
 from mvsum.inputs.names import natural_key
 from mvsum.inputs.pruning import Pruner
-from mvsum.inputs.sequences import sequences_in
+from mvsum.inputs.sequences import are_snapshots, sequences_in
 
 MAX_FILES = 2_000_000
 _MAX_DEPTH = 64
 _ORIGIN_BUDGET_FILES = 20_000
-_SNAPSHOT_FOLDER = re.compile(r"snap(shot)?s?|thumb(nail)?s?|previews?|stills|jpg|pic_\d+", re.IGNORECASE)
+_FILES_A_LISTING_COSTS = 50
 _BY_PRODUCTS = {"clips": FRIGATE, "exports": FRIGATE, "event.mp4": TESLA}
 
 
@@ -67,7 +68,10 @@ class Walk:
         self._visited: dict[tuple[str, Glob], str] = {}
         self._own_folders: set[str] = set()
         self._linked: list[tuple[str, str, Glob]] = []
-        self._earlier: list[tuple[float, str, str, int, Glob]] = []
+        self._earlier: list[tuple[datetime, str, str, int, Glob]] = []
+        self._ties = count()
+        self.folders: dict[str, Glob] = {}
+        """Those of the roots that are folders."""
 
     def run(self, roots: Sequence[tuple[str, Glob]]) -> list[Recording]:
         singles: dict[str, list[Entry]] = {}
@@ -77,11 +81,11 @@ class Walk:
             except OSError as error:
                 raise MvsumError(f"{path}: {listing.cause(error)}") from error
             if entry.is_folder:
+                self.folders[path] = glob
                 self._folder(path, path, glob)
             else:
                 singles.setdefault(listing.split(path)[0], []).append(entry)
-        while self._linked:  # last, so that footage goes by its real path
-            self._folder(*self._linked.pop(0))
+        self._follow_links()  # last, so that footage goes by its real path
         if singles:
             known = {recording.path for recording in self._found}
             for folder, entries in singles.items():
@@ -129,58 +133,65 @@ class Walk:
                         "name a folder further down, or narrow dated folders with --from and --to"
                     )
         except OSError as error:
-            if folder == root or isinstance(error, ConnectionError):
+            if isinstance(error, ConnectionError):
                 raise MvsumError(f"{folder}: {listing.cause(error)}") from error
-            if not self._pruner.is_far(folder):
+            if not self._pruner.seems_outside(folder):
                 self._findings.problems.append(Problem(folder, f"cannot list it: {listing.cause(error)}"))
         if "zarr.json" in entries or (folder.endswith(".zarr") and folder != root):
-            if folder == root:
-                raise MvsumError(f"{folder}: this is a store, not footage")
             self._skip(kinds.OWN, folder)
             return {}
         return entries
 
     def _subfolders(self, folders: list[tuple[str, Entry, Glob]], root: str, is_near: bool) -> None:
         """`is_near` is false within a folder that is listed only to learn when the cameras began."""
-        first, last = self._pruner.span
-        before = []
-        for order, (path, entry, glob) in enumerate(folders):
-            bounds = self._pruner.bounds(path)
+        pruner = self._pruner
+        for (path, entry, glob), following in zip_longest(folders, [path for path, _, _ in folders[1:]]):
+            # The last folder before the span counts as near, since its last file may run on into it.
+            is_last = is_near and not (period_of(path) and following and pruner.is_before(following))
             if self._is_by_product(*listing.split(path)):
                 self._skip(kinds.BY_PRODUCT, path)
-            elif bounds and bounds[0] >= last:
+            elif pruner.is_after(path):
                 self._findings.pruned_folders += 1
-            elif bounds and bounds[1] <= first:
-                before.append((bounds[0], path, root, order, glob))
+            elif not is_last and (period := period_of(path)) and pruner.is_before(path):
+                self._findings.pruned_folders += 1
+                heapq.heappush(self._earlier, (period.start, path, root, next(self._ties), glob))
             elif entry.is_link:
                 self._linked.append((path, root, glob))
             else:
-                is_next_near = order + 1 == len(folders) or not self._pruner.is_far(folders[order + 1][0])
-                self._folder(path, root, glob, is_near and (is_next_near or not period_of(path)))
-        if before and is_near:  # its last file may run on into the span
-            _, path, _, _, glob = before.pop(before.index(max(before)))
-            self._folder(path, root, glob)
-        self._findings.pruned_folders += len(before)
-        for item in before:
-            heapq.heappush(self._earlier, item)
+                self._folder(path, root, glob, is_last)
+
+    def _follow_links(self) -> None:
+        while self._linked:
+            path, root, glob = self._linked.pop(0)
+            target, real_root = (
+                listing.absolute(os.path.realpath(path)),
+                listing.absolute(os.path.realpath(root)),
+            )
+            is_inside = listing.is_within(target, real_root) and self.folders[root].is_met
+            is_hidden = any(map(kinds.is_hidden, target.removeprefix(real_root).split("/")))
+            if listing.is_within(real_root, target) or (is_inside and not is_hidden):
+                self._skip(kinds.LINKED, path)
+            else:
+                self._folder(path, root, glob)
 
     def _find_origins(self) -> None:
         """List the earliest folders left out, within a budget, while one may hold a camera's first file."""
-        budget = self._findings.files + _ORIGIN_BUDGET_FILES
-        firsts: dict[tuple[str, str], Recording] = {}
+        budget = self._cost() + _ORIGIN_BUDGET_FILES
+        firsts: dict[tuple[str, str], tuple[datetime, str]] = {}
         seen = 0
-        while self._earlier and self._findings.files < budget:
+        while self._earlier and self._cost() < budget:
             for recording in self._found[seen:]:
                 if (named := recording.named) and named.start:
-                    first = firsts.setdefault((recording.site, named.camera), recording)
-                    if first.named and first.named.start and named.start < first.named.start:
-                        firsts[recording.site, named.camera] = recording
+                    camera, first = (recording.site, named.camera), (named.start, recording.folder)
+                    firsts[camera] = min(first, firsts.get(camera, first))
             seen = len(self._found)
-            _, path, root, _, glob = heapq.heappop(self._earlier)
-            if any(_may_begin_in(path, first) for first in firsts.values()):
+            start, path, root, _, glob = heapq.heappop(self._earlier)
+            if any(start < first and _in_same_archive(folder, path) for first, folder in firsts.values()):
                 self._findings.pruned_folders -= 1
-                budget -= 50  # what a listing costs, however few its files
                 self._folder(path, root, glob, is_near=False)
+
+    def _cost(self) -> int:
+        return self._findings.files + _FILES_A_LISTING_COSTS * len(self._visited)
 
     def _is_by_product(self, folder: str, name: str) -> bool:
         last = self._found[-1] if self._found and name in _BY_PRODUCTS else None
@@ -223,36 +234,25 @@ class Walk:
                 self._found.append(Recording(folder, entry, root, named, sites[named.above] if named else ""))
 
     def _add_sequences(self) -> None:
-        """Pictures are footage unless they lie among a camera's videos."""
         with_videos = {recording.folder for recording in self._found}
         above_videos = {path for folder in with_videos for path in lineage(folder)}
         for folder, root, pictures in self._pictures:
-            inside = [path for path in lineage(folder) if root and len(path) > len(root)]
-            is_sidecar = folder in above_videos or (
-                root in above_videos
-                and any(
-                    path in with_videos
-                    or _SNAPSHOT_FOLDER.fullmatch(listing.split(path)[1])
-                    or ((period := period_of(path)) and (period.is_certain or period.start.day > 1))
-                    for path in inside
-                )
-            )
-            runs = {} if is_sidecar else sequences_in(pictures)
-            if not (runs or is_sidecar or inside) and len(pictures) > 1:
-                runs = {"": pictures}
+            runs = {}
+            if not are_snapshots(folder, root, with_videos, above_videos):
+                runs = sequences_in(pictures)
+                if not runs and root in ("", folder) and len(pictures) > 1:
+                    runs = {"": pictures}
             for shared, run in runs.items():
-                entry = Entry(shared if len(runs) > 1 else "", True, sum(picture.size for picture in run))
+                entry = Entry(shared if len(runs) > 1 else "", is_folder=True)
                 self._found.append(Recording(folder, entry, root, pictures=tuple(run)))
             used = {picture.name for run in runs.values() for picture in run}
             if rest := [picture.name for picture in pictures if picture.name not in used]:
                 self._skip(kinds.SNAPSHOT, listing.join(folder, rest[0]), len(rest))
 
 
-def _may_begin_in(folder: str, first: Recording) -> bool:
-    """Whether a dated folder precedes a camera's first known file, in the same archive."""
-    period = period_of(folder)
-    if not (period and first.named and first.named.start and period.start < first.named.start):
-        return False
-    archive = [path.rpartition("/")[2] for path in lineage(folder) if not period_of(path)]
-    own = [path.rpartition("/")[2] for path in lineage(first.folder) if not period_of(path)]
+def _in_same_archive(folder: str, dated_folder: str) -> bool:
+    own, archive = (
+        [listing.split(path)[1] for path in lineage(each) if not period_of(path)]
+        for each in (folder, dated_folder)
+    )
     return own[: len(archive)] == archive

@@ -1,0 +1,112 @@
+import math
+from datetime import datetime, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from trees import file_counts, file_names, frigate_names, plant, utc
+
+from mvsum.errors import MvsumError, UsageError
+from mvsum.inputs import listing
+from mvsum.inputs.scan import scan
+
+FIRST = datetime(2026, 2, 26, 22, 7)
+ZONE = "America/New_York"
+ARCHIVES = {
+    "frigate": "recordings/{s:%Y-%m-%d/%H}/{c}/{s:%M.%S}.mp4",
+    "dahua": "{s:%Y-%m-%d}/{c}/dav/{s:%H/%H.%M.%S}-{e:%H.%M.%S}[R][0@0][0].dav",
+    "ftp": "{c}/{s:%Y/%m/%d}/{c}_00_{s:%Y%m%d%H%M%S}.mp4",
+}
+
+
+@pytest.fixture(scope="module")
+def archives(tmp_path_factory):
+    """Five days of two cameras, of which the gate begins on the second."""
+    root = tmp_path_factory.mktemp("archives")
+    step = timedelta(minutes=97)
+    for name, template in ARCHIVES.items():
+        for index in range(75):
+            for camera in ["door", "gate"][: 1 + (index > 4)]:
+                start = FIRST + index * step
+                plant(root / name, template.format(s=start, e=start + step, c=camera))
+    return {name: (root / name, scan(root / name, timezone=ZONE).network) for name in ARCHIVES}
+
+
+@pytest.fixture
+def listed(monkeypatch):
+    folders, entries_in = [], listing.entries_in
+    monkeypatch.setattr(listing, "entries_in", lambda folder: folders.append(folder) or entries_in(folder))
+    return folders
+
+
+@pytest.mark.parametrize("name", ARCHIVES)
+@settings(max_examples=20, derandomize=True, deadline=None, database=None)
+@given(minute=st.integers(0, 70 * 97), minutes=st.integers(100, 2000), is_wall=st.booleans())
+def test_narrowing_keeps_every_file_of_the_period_and_each_origin(archives, name, minute, minutes, is_wall):
+    root, whole = archives[name]
+    zero = whole.cameras[0].origin
+    start, end = zero + 60 * minute, zero + 60 * (minute + minutes)
+    base = 0 if is_wall else zero
+    narrowed = {
+        c.name: c for c in scan(root, start=start - base, end=end - base, timezone=ZONE).network.cameras
+    }
+    for camera in whole.cameras:
+        seconds = 10 if name == "frigate" else 97 * 60
+        wanted = {c.source.path for c in camera.clips if c.start < end and c.start + seconds > start}
+        if wanted:
+            found = narrowed[camera.name]
+            assert (found.origin, found.shift_seconds) == (camera.origin, camera.shift_seconds)
+            assert found.window == (start - camera.origin, end - camera.origin)
+            assert wanted <= {clip.source.path for clip in found.clips}
+            assert len(found.clips) <= len(wanted) + 1
+
+
+@pytest.mark.parametrize("period", [("2026-03-20", "2026-03-21"), ("19d5h", "20d5h")])
+def test_one_day_of_a_month_lists_little_else(tmp_path, listed, period):
+    plant(tmp_path, *frigate_names(["door", "gate"], datetime(2026, 3, 1), 30 * 8, step_seconds=3 * 3600))
+    found = scan(tmp_path, start=period[0], end=period[1], timezone=ZONE)
+    assert file_counts(found) == {"door": 8, "gate": 8}
+    assert found.network.cameras[0].origin == utc("2026-03-01")
+    hours = {folder.split("recordings/")[1][:13] for folder in listed if folder.endswith("door")}
+    assert len(hours) <= 8 + 3
+    assert found.pruned_folders > 25
+
+
+def test_folders_dated_by_their_export_are_not_left_out(tmp_path):
+    plant(tmp_path, "2026-03-20/ch01_20260301090000.mp4", "2026-03-25/ch01_20260314090000.mp4")
+    found = scan(tmp_path, start="2026-03-14 09:00", end="2026-03-15")
+    assert file_names(found) == {"ch01": ["ch01_20260314090000.mp4"]}
+
+
+def test_channels_numbered_like_hours_are_not_left_out(tmp_path):
+    plant(tmp_path / "2026-03-14", "01/20260314_010000.mp4", "15/20260314_010000.mp4")
+    assert sum(file_counts(scan(tmp_path, end="2026-03-14 02:00")).values()) == 2
+
+
+def test_an_offset_is_on_the_shared_timeline(tmp_path):
+    plant(tmp_path, "a.20260314_090000.mp4", "b.20260314_090030.mp4", "b.20260314_091000.mp4")
+    found = scan(tmp_path, start="40s", end="2m", cameras=["B"])
+    (camera,) = found.network.cameras
+    assert (camera.name, camera.shift_seconds, camera.window, len(camera.clips)) == ("b", 30, (10, 90), 1)
+
+
+def test_footage_with_no_clock_takes_offsets_only(tmp_path):
+    plant(tmp_path, "door.mp4")
+    assert scan(tmp_path, start="1m").network.cameras[0].window == (60, math.inf)
+    with pytest.raises(UsageError, match=r"'door'.*no wall clock"):
+        scan(tmp_path, start="-24h")
+
+
+def test_a_camera_with_nothing_in_the_period_is_named(tmp_path):
+    plant(
+        tmp_path,
+        *frigate_names(["door"], FIRST, 12),
+        *frigate_names(["gate"], FIRST + timedelta(minutes=5), 1),
+    )
+    found = scan(tmp_path, start="30s", end="1m")
+    assert file_names(found) == {"door": ["07.30.mp4", "07.40.mp4", "07.50.mp4"]}
+    assert "gate" in found.notes[0]
+    with pytest.raises(MvsumError, match=r"no footage from 2026-03-01.*begins at 2026-02-26T22:07"):
+        scan(tmp_path, start="2026-03-01", timezone="UTC")
+    with pytest.raises(UsageError, match="did you mean 'gate'"):
+        scan(tmp_path, cameras=["gaet"])
