@@ -90,7 +90,7 @@ def select(points: np.ndarray, settings: SelectionSettings) -> Selection:
 def _principal_axes(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """V S, which is the points in a basis of their own span, and the diagonal of S."""
     if points.shape[1] > len(points):
-        points = np.linalg.qr(points.T, mode="r").T
+        points = np.transpose(np.linalg.qr(points.T, mode="r"))
     squares, axes = np.linalg.eigh(points.T @ points)
     kept = squares > 1e-12 * squares.max(initial=0)
     return points @ axes[:, kept], np.sqrt(squares[kept])

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
 from mvsum.errors import MvsumError
 from mvsum.evaluation.files import PathLike, Row, read_table
 from mvsum.evaluation.scores import Score, match
@@ -17,6 +18,8 @@ from mvsum.inputs.times import duration_seconds
 if TYPE_CHECKING:
     from mvsum.analysis import Analysis
     from mvsum.summary import Summary
+
+_SPREADSHEET_NUMBER = re.compile(r"\d+,\d+|\d{1,3}(,\d{3})+\.\d+|\d+([.,]\d+)?[eE][-+]?\d\d?")
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,7 @@ def read_events(path: PathLike) -> tuple[Event, ...]:
 
 
 def score_events(keyframes: Sequence[tuple[str, float]], events: Sequence[Event]) -> Score:
-    """Score (camera, time) pairs. An event can be hit once, so a repeat from another camera counts against."""
+    """Score (camera, time) pairs. An event is hit once at most, so a repeat lowers precision."""
     return Score(len(_Index(events).match(keyframes)), len(keyframes), len(events))
 
 
@@ -99,7 +102,14 @@ def _span(row: Row) -> Span:
 
 
 def _seconds(row: Row, column: str) -> float:
-    seconds = duration_seconds(row.cells[column].removeprefix("+"))
+    text = row.cells[column].removeprefix("+")
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise row.error(
+            f"the {column} {text} is ambiguous; write {text.replace(',', '.')} or {text.replace(',', '')}"
+        )
+    if _SPREADSHEET_NUMBER.fullmatch(text):
+        return float(text.replace(",", "" if "." in text else "."))
+    seconds = duration_seconds(text)
     if seconds is None:
         raise row.error(
             f"cannot read the {column} {row.cells[column]!r}; "

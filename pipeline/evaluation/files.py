@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+
 from mvsum.errors import MvsumError
 
 PathLike = str | os.PathLike[str]
@@ -37,7 +38,7 @@ def read_json(path: PathLike, shape: type[Parsed], what: str) -> Parsed:
 
 
 def read_table(path: PathLike, columns: Sequence[str]) -> list[Row]:
-    """The rows under the header that names `columns`. Other columns, a title and empty rows are passed over."""
+    """The rows under the header that names `columns`. A title, empty rows and other columns are ignored."""
     text = _read_text(path)
     for separator in SEPARATORS:
         lines = _lines(path, text, separator)

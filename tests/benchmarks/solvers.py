@@ -8,7 +8,6 @@ equation 5. Times are CPU seconds on one thread.
 """
 
 import argparse
-import platform
 import time
 import warnings
 
@@ -88,9 +87,7 @@ def main():
     parser.add_argument("--points", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    print(
-        f"N = {options.points}; scikit-learn {sklearn.__version__}, NumPy {np.__version__}, {platform.machine()}\n"
-    )
+    print(f"N = {options.points}; scikit-learn {sklearn.__version__}, NumPy {np.__version__}\n")
     print("| Solver and peer | Our value | Peer's value | Our s | Peer's s | Share of peer's time |")
     print("|---|---|---|---|---|---|")
     with threadpool_limits(1):
