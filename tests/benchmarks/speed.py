@@ -1,0 +1,226 @@
+"""Times the whole `mvsum summarize` command beside its peers, on the same files and cores.
+
+    uv venv PEERS && uv pip install -p PEERS scenedetect dvr-scan
+    python tests/benchmarks/speed.py WORK --peers PEERS/bin
+
+Unless a case's name says otherwise, its footage is 4 cameras × 5 minutes of 1080p, 25 frames/s, 4 Mbit/s
+H.264 with sensor noise, no B-frames and a keyframe every 2 s, active 10% of the time. To spare encoding,
+stretches of 10-20 s are encoded once with the veryfast preset and repeated by remuxing. All of it is cached
+in WORK, about 14 GB for every case.
+
+Times are wall-clock, from a warm file cache and an empty store. Peers run on two files at a time. Memory is
+resident size, polled. A row is printed as each case ends.
+"""
+
+import argparse
+import os
+import platform
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+
+import psutil
+from speed_footage import PIECE_SECONDS, Footage, make
+
+from mvsum.evaluation.events import evaluate_events
+
+PEER_FILES_AT_ONCE = 2
+POLL_SECONDS = 0.1
+PEERS = {
+    "ffmpeg": "-nostdin -v error -i {} -f null -",
+    "scenedetect": "-q -i {} detect-content",
+    "dvr-scan": "-q -i {} -so",
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    footage: Footage
+    arguments: tuple[str, ...] = ()
+    has_peers: bool = True
+    against: str | None = None
+    """Another case, to give the ratios of time and memory to."""
+
+
+QUIET = Footage()
+SMALL = Footage(size=(640, 360), bit_rate=500_000)
+CASES = {
+    "quiet": Case(QUIET),
+    "busy": Case(Footage(busy=True)),
+    "quiet-gop10": Case(Footage(gop_seconds=10)),
+    "busy-gop10": Case(Footage(busy=True, gop_seconds=10)),
+    "two-workers": Case(QUIET, ("--workers", "2"), has_peers=False),
+    "one-worker": Case(QUIET, ("--workers", "1"), has_peers=False, against="two-workers"),
+    "tenfold": Case(Footage(seconds=3000), has_peers=False, against="quiet"),
+    "paper": Case(QUIET, ("--method", "paper"), has_peers=False, against="quiet"),
+    "hevc": Case(Footage(cameras=2, codec="hevc")),
+    "360p": Case(SMALL),
+    "4k": Case(Footage(cameras=2, seconds=120, size=(3840, 2160), bit_rate=16_000_000)),
+    "long-file": Case(replace(SMALL, cameras=1, seconds=7200)),
+    "short-files": Case(replace(SMALL, seconds=5000, short_files=True), has_peers=False),
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    tree_bytes: int
+    largest_bytes: int
+    store_bytes: int
+    event_f: float | None
+
+
+def files_under(folder):
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def watch_memory(process, done, peaks):
+    while not done.wait(POLL_SECONDS):
+        with suppress(psutil.Error):  # a process ended between being listed and being measured
+            sizes = [one.memory_info().rss for one in [process, *process.children(recursive=True)]]
+            peaks[:] = max(peaks[0], sum(sizes)), max(peaks[1], *sizes)
+
+
+def run_mvsum(made, arguments, work):
+    with tempfile.TemporaryDirectory(dir=work) as scratch:
+        out, store = Path(scratch, "out"), Path(scratch, "store")
+        command = [sys.executable, "-m", "mvsum", "summarize", made.videos, "--out", out, "--store", store]
+        done, peaks, began = threading.Event(), [0, 0], time.perf_counter()
+        process = psutil.Popen([*command, *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        threading.Thread(target=watch_memory, args=(process, done, peaks), daemon=True).start()
+        output, _ = process.communicate()
+        seconds = time.perf_counter() - began
+        done.set()
+        if process.returncode:
+            sys.exit(f"mvsum ended with status {process.returncode}:\n{output.decode()}")
+        event_f = evaluate_events(out, made.labels).events.f if made.labels else None
+        return Run(seconds, *peaks, sum(path.stat().st_size for path in files_under(store)), event_f)
+
+
+def run_peer(program, files, work):
+    def scan(path):
+        arguments = [path if word == "{}" else word for word in PEERS[program.name].split()]
+        done = subprocess.run([program, *arguments], cwd=work, capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(f"{program.name} failed on {path}:\n{done.stdout}{done.stderr}")
+
+    began = time.perf_counter()
+    with ThreadPoolExecutor(PEER_FILES_AT_ONCE) as pool:
+        list(pool.map(scan, files))
+    return time.perf_counter() - began
+
+
+def scaled(footage, scale, shrink):
+    return replace(
+        footage,
+        seconds=max(3, round(footage.seconds * scale / PIECE_SECONDS)) * PIECE_SECONDS,
+        size=tuple(side // shrink // 2 * 2 for side in footage.size),
+        bit_rate=footage.bit_rate // shrink**2,
+    )
+
+
+def describe(footage, made, files):
+    megabits = sum(path.stat().st_size for path in files) * 8e-6 / footage.seconds / footage.cameras
+    return (
+        f"{footage.cameras} × {footage.seconds / 60:.3g} min, {footage.size[1]}p {footage.codec}, "
+        f"{megabits:.1f} Mbit/s, {made.active_share:.0%} active"
+        + (f", {len(files):,} files" if footage.short_files else "")
+    )
+
+
+def print_heading(programs):
+    versions = [f"Python {platform.python_version()}"]
+    versions += [f"{name} {version(name)}" for name in ("mvsum", "av", "numpy", "distributed", "zarr")]
+    for program in programs:
+        if program.name == "ffmpeg":
+            number = subprocess.check_output([program, "-version"], text=True).split()[2]
+        else:
+            ask = f"import importlib.metadata as m; print(m.version({program.name!r}))"
+            number = subprocess.check_output([program.with_name("python"), "-c", ask], text=True).strip()
+        versions.append(f"{program.name} {number}")
+    processor = platform.processor() or platform.machine()
+    with suppress(OSError, IndexError):
+        processor = Path("/proc/cpuinfo").read_text().split("model name")[1].splitlines()[0].strip("\t :")
+    memory = psutil.virtual_memory().total / 2**30
+    print(
+        f"{processor}, {os.cpu_count()} cores, {memory:.0f} GiB, {platform.system()}. {', '.join(versions)}.\n"
+    )
+    columns = ["Case", "Footage", "mvsum, s", *(f"{program.name}, s (× mvsum's)" for program in programs)]
+    columns += ["Peak MB, all processes", "Peak MB, largest", "Store MB a camera-hour", "Event F", "Ratios"]
+    print_row(columns)
+    print_row(["---"] * len(columns))
+
+
+def print_row(cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def run_case(name, options, programs, runs):
+    case = CASES[name]
+    footage = scaled(case.footage, options.scale, options.shrink)
+    made = make(footage, options.work)
+    files = files_under(made.videos)
+    if options.footage_only:
+        print(f"{name}: {describe(footage, made, files)}, in {made.videos}", flush=True)
+        return
+    for path in files:
+        with open(path, "rb") as source, open(os.devnull, "wb") as nowhere:
+            shutil.copyfileobj(source, nowhere)
+    tries = [run_mvsum(made, case.arguments, options.work) for _ in range(options.repeat)]
+    median = statistics.median_high(one.seconds for one in tries)
+    run = runs[name] = next(one for one in tries if one.seconds == median)
+    cells = [name, describe(footage, made, files), f"{run.seconds:.1f}"]
+    for program in programs:
+        seconds = run_peer(program, files, options.work) if case.has_peers else None
+        cells.append(f"{seconds:.1f} ({seconds / run.seconds:.1f}×)" if seconds else "")
+    camera_hours = footage.cameras * footage.seconds / 3600
+    cells += [
+        f"{size / 1e6:.0f}" for size in (run.tree_bytes, run.largest_bytes, run.store_bytes / camera_hours)
+    ]
+    cells += ["" if run.event_f is None else f"{run.event_f:.2f}", ""]
+    if base := runs.get(case.against):
+        time_ratio, memory_ratio = run.seconds / base.seconds, run.tree_bytes / base.tree_bytes
+        cells[-1] = f"{time_ratio:.2f}× the time and {memory_ratio:.2f}× the memory of {case.against}"
+    print_row(cells)
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("work", type=lambda text: Path(text).absolute(), help="where footage is kept")
+    parser.add_argument("--peers", type=Path, metavar="BIN", help="the bin folder of the peers' environment")
+    parser.add_argument("--against", nargs="*", choices=PEERS, help="default: ffmpeg, and with --peers all")
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--repeat", type=int, default=1, help="runs of mvsum, of which the median counts")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the footage's length")
+    parser.add_argument("--shrink", type=int, default=1, help="divides the picture's width and height")
+    parser.add_argument("--footage-only", action="store_true", help="make the footage and time nothing")
+    options = parser.parse_args()
+    if options.against is None:
+        options.against = [] if options.footage_only else list(PEERS) if options.peers else ["ffmpeg"]
+    programs = []
+    for name in options.against:
+        found = shutil.which(name, path=None if name == "ffmpeg" else options.peers or "")
+        if not found:
+            parser.error(f"cannot find {name}; give --peers, or leave it out with --against")
+        programs.append(Path(found).absolute())
+    if not options.footage_only:
+        print_heading(programs)
+    runs = {}
+    for name in CASES:
+        if name in options.cases:
+            run_case(name, options, programs, runs)
+
+
+if __name__ == "__main__":
+    main()
