@@ -12,11 +12,13 @@ import hashlib
 import json
 import os
 import re
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+
 from mvsum.storage import arrays as zarr_arrays
 from mvsum.storage.files import StoreError, files_at
 
@@ -93,7 +95,7 @@ class Store:
             contents[f"{folder}/{node}/{DOCUMENT}"] = header
             if chunk:
                 contents[f"{folder}/{node}/{zarr_arrays.chunk_name(array.shape)}"] = chunk
-        group = _group({"arrays": listing, "meta": dict(meta)})
+        group = _group({"arrays": listing, "meta": dict(meta), "written": round(time.time(), 3)})
         self._files.write(contents)
         self._files.write({f"{folder}/{DOCUMENT}": group})
 
@@ -112,14 +114,11 @@ class Store:
 
     def metas(self, kind: str, keys: Iterable[str]) -> dict[str, dict[str, Any]]:
         """The meta of those of `keys` that have a record. On S3 they are fetched together."""
-        wanted = list(keys)
-        documents = self._files.read([f"{self._folder(kind, key)}/{DOCUMENT}" for key in wanted])
-        found = {}
-        for key, document in zip(wanted, documents, strict=True):
-            if document:
-                with self._intact(kind, key):
-                    found[key] = dict(json.loads(document)["attributes"]["meta"])
-        return found
+        return self._each(kind, keys, "meta", dict)
+
+    def written(self, kind: str, keys: Iterable[str]) -> dict[str, float]:
+        """When those of `keys` that have a record were written, in POSIX seconds."""
+        return self._each(kind, keys, "written", float)
 
     def arrays(self, kind: str, key: str, names: Iterable[str] | None = None) -> dict[str, np.ndarray]:
         with self._intact(kind, key):
@@ -163,6 +162,16 @@ class Store:
         if not (isinstance(name, str) and NAME.fullmatch(name)):
             raise StoreError(f"{self.url}: {name!r:.80} cannot name anything in a store")
         return name
+
+    def _each(self, kind: str, keys: Iterable[str], attribute: str, cast: type) -> dict[str, Any]:
+        wanted = list(keys)
+        documents = self._files.read([f"{self._folder(kind, key)}/{DOCUMENT}" for key in wanted])
+        found = {}
+        for key, document in zip(wanted, documents, strict=True):
+            if document:
+                with self._intact(kind, key):
+                    found[key] = cast(json.loads(document)["attributes"][attribute])
+        return found
 
     def _attributes(self, kind: str, key: str) -> dict[str, Any]:
         [document] = self._files.read([f"{self._folder(kind, key)}/{DOCUMENT}"])

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from mvsum.cli.options import say
+
 if TYPE_CHECKING:
     from mvsum.cluster.ledger import Job
 
@@ -24,7 +26,8 @@ def list_command(store: str, as_json: bool) -> None:
     from mvsum.cluster.jobs import list_jobs
 
     jobs = list_jobs(store)
-    click.echo(_json(jobs) if as_json else "\n".join(map(_line, jobs)) or f"{store} has no jobs")
+    for line in _json(jobs) if as_json else list(map(_line, jobs)) or [f"{store} has no jobs"]:
+        say(line)
 
 
 @command.command()
@@ -36,7 +39,8 @@ def status(job: str, store: str, as_json: bool) -> None:
     from mvsum.cluster.jobs import job_status
 
     found = job_status(job, store)
-    click.echo(_json(found) if as_json else _line(found))
+    for line in _json(found) if as_json else [_line(found)]:
+        say(line)
 
 
 @command.command()
@@ -51,8 +55,8 @@ def wait(job: str, store: str, timeout: float | None) -> None:
     from mvsum.cluster.jobs import wait_for_job
 
     ended = wait_for_job(job, store, timeout, progress=True)
-    click.echo(_line(ended), err=ended.exit_status == 1)
-    raise SystemExit(ended.exit_status)
+    say(_line(ended), err=ended.exit_status == 1)
+    raise click.exceptions.Exit(ended.exit_status)
 
 
 @command.command()
@@ -62,7 +66,7 @@ def cancel(job: str, store: str) -> None:
     """Stop a job. What it has finished stays in the store."""
     from mvsum.cluster.jobs import cancel_job
 
-    click.echo(_line(cancel_job(job, store)))
+    say(_line(cancel_job(job, store)))
 
 
 def _line(job: "Job") -> str:
@@ -70,13 +74,14 @@ def _line(job: "Job") -> str:
     if job.state != "done" and job.total:
         parts.append(f"{job.stage} {job.done}/{job.total}")
     if job.problems:
-        parts.append(f"{job.problems} problem{'s' * (job.problems != 1)} with the footage")
+        parts.append(f"problems with the footage: {job.problems}")
     if job.error:
         parts.append(job.error)
     return "  ".join(parts)
 
 
-def _json(value: object) -> str:
-    import msgspec
+def _json(value: object) -> list[str]:
+    import json
+    from dataclasses import asdict
 
-    return msgspec.json.format(msgspec.json.encode(value)).decode()
+    return json.dumps(value, default=asdict, indent=2).splitlines()

@@ -12,6 +12,7 @@ from typing import Any
 import dask
 from distributed import Client, Scheduler, Security, Worker
 from distributed.comm import inproc
+
 from mvsum.cluster.children import Children
 
 SILENT = logging.CRITICAL + 1

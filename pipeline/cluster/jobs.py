@@ -14,6 +14,7 @@ from mvsum.cluster.ledger import ClusterLost, Job, Lease
 from mvsum.cluster.preflight import Ticket, check_cluster, connected, patience_seconds
 from mvsum.cluster.runner import Runner, cluster_errors, embedded_runner
 from mvsum.errors import MvsumError, UsageError
+from mvsum.outputs.wording import counted
 from mvsum.progress import Progress, Silent, finish, reporter
 from mvsum.storage import Store
 
@@ -63,11 +64,11 @@ def submit(request: "Request", store: StoreLike, client: Any) -> str:
 
     store, job = Store.open(store, create=True), _new_job(request)
     with connected(client) as client, cluster_errors():
-        ticket = check_cluster(client, store, job.id, request.network)
         ledger.save(store, job)
         try:
-            ledger.refuse_during_prune(store)
+            ticket = check_cluster(client, store, job.id, request.network)
             parcel = zlib.compress(pickle.dumps((ticket, job, request)), 1)
+            ledger.save(store, job)  # the checks may have used up the lease
             task = client.submit(coordinate, parcel, key=f"mvsum-job-{job.id}", priority=COORDINATOR_PRIORITY)
             fire_and_forget(task)
             _await_start(store, job, task)
@@ -109,9 +110,7 @@ def coordinate(parcel: bytes) -> None:
 def _new_job(request: "Request") -> Job:
     cameras = request.network.cameras
     files = sum(len(camera.clips) for camera in cameras)
-    return ledger.new_job(
-        f"analyze {len(cameras)} camera{'s' * (len(cameras) != 1)}, {files} file{'s' * (files != 1)}"
-    )
+    return ledger.new_job(f"analyze {counted(len(cameras), 'camera')}, {counted(files, 'file')}")
 
 
 def _analyze(request: "Request", runner: Runner, lease: Lease) -> str:

@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import msgspec
+
 from mvsum.cluster.child import one_line
 from mvsum.errors import MvsumError, UsageError
 from mvsum.progress import Progress

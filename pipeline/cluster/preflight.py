@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+
 from mvsum.cluster.child import one_line
 from mvsum.errors import MvsumError, UsageError
 from mvsum.inputs.model import Network

@@ -197,6 +197,7 @@ def embedded_runner(
         def connect() -> "Client":
             children.start(min(workers or 2, 2))  # they import the stages while this process imports Dask
             from dask.system import CPU_COUNT
+
             from mvsum.cluster.embedded import embedded_client
 
             return stack.enter_context(embedded_client(workers or CPU_COUNT, children))

@@ -1,0 +1,224 @@
+"""Dropping old footage from a store. Nothing else ever deletes any.
+
+Analyses are rewritten without it before anything is deleted, and the old ones go after their frames,
+so a prune that is interrupted leaves a store that summarizes, and the same command finishes it.
+"""
+
+import math
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mvsum.cluster import ledger
+from mvsum.errors import MvsumError, UsageError
+from mvsum.inputs.model import Clip
+from mvsum.inputs.times import Moment, When, format_moment, parse_moment
+from mvsum.inputs.zones import zone_name
+from mvsum.outputs.scope import Scope
+from mvsum.outputs.wording import counted
+from mvsum.progress import Silent
+from mvsum.result import Footage, Result, write_footage, write_result
+from mvsum.stages.keys import digest
+from mvsum.stages.planning import probe_key
+from mvsum.storage import Store
+from mvsum.tasks.tables import take
+
+DERIVED_KINDS = ("shots", "activity", "windows")
+"""These do not say which footage they came from, so all go. They can be remade without decoding."""
+DELETES_AT_ONCE = 16
+
+
+@dataclass(frozen=True)
+class Pruned:
+    """What a prune dropped, or would drop."""
+
+    before: str
+    """The time, as it was understood."""
+    units: int
+    """Records of decoded frames, each about a minute of one camera."""
+    units_left: int
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Cut:
+    """An analysis, and for each camera the time on its clock from which footage stays."""
+
+    result: Result
+    cutoffs: list[float]
+
+    def old_samples(self, camera: int) -> int:
+        return int(np.searchsorted(self.result.footage(camera).samples.time, self.cutoffs[camera]))
+
+    def footage_left(self, camera: int) -> Footage:
+        footage, old = self.result.footage(camera), self.old_samples(camera)
+        if not old:
+            return footage
+        samples = take(footage.samples, slice(old, None))
+        clip = int(samples.clip.min(initial=len(footage.clips)))
+        unit = int(samples.unit.min(initial=len(footage.units)))
+        samples = replace(samples, clip=samples.clip - clip, unit=samples.unit - unit)
+        return Footage(footage.clips[clip:], footage.units[unit:], samples)
+
+
+def prune(
+    store: Store | str | os.PathLike[str], before: When, *, timezone: str | None = None, dry_run: bool = False
+) -> Pruned:
+    """Drop the store's footage from before a time, and all that was derived from it.
+
+    `before` is a wall time, or one such as "-30d". For footage with no wall clock it is an offset into
+    the last analysis. Source files are never touched.
+    """
+    store = Store.open(store)
+    latest = store.latest()
+    zone = zone_name(timezone or (Result(store, latest).overview.timezone if latest else None))
+    moment = parse_moment(before, zone)
+    if dry_run:
+        return _prune(store, moment, zone, dry_run)
+    job = ledger.new_job(f"prune before {format_moment(moment, zone)}")
+    _refuse_during_jobs(store, job.id)
+    with ledger.leased(store, job, Silent()):
+        store.write("marks", "pruning", {}, {"job": job.id})
+        _refuse_during_jobs(store, job.id)  # one may have started before it could see the mark
+        return _prune(store, moment, zone, dry_run)
+
+
+def _refuse_during_jobs(store: Store, own: str) -> None:
+    for job in ledger.read_jobs(store, store.keys("jobs")):
+        if job.is_active and job.id != own:
+            raise MvsumError(
+                f"{store.url}: job {job.id} is {job.state}; wait for it or cancel it, then prune"
+            )
+
+
+def _prune(store: Store, moment: Moment, zone: str, dry_run: bool) -> Pruned:
+    analyses = store.keys("analyses")
+    unfinished = store.missing("analyses", analyses)
+    results = [Result(store, key) for key in analyses if key not in unfinished]
+    latest = store.latest()
+    cuts, notes = _place_cuts(results, latest, moment, zone)
+    views = [(cut, camera) for cut in cuts for camera in range(len(cut.cutoffs))]
+    had = [cut.result.footage(camera) for cut, camera in views]
+    left = [cut.footage_left(camera) for cut, camera in views]
+
+    # A unit that no analysis lists is an unfinished job's. It is at least as old as its record.
+    units = set(store.keys("units"))
+    unlisted = store.written("units", units - _units(had))
+    undated = {key for key, written in unlisted.items() if not (moment.is_wall and written < moment.seconds)}
+    old_units = units - _units(left) - undated
+    if undated:
+        notes.append(f"Kept {counted(len(undated), 'unit')} of unfinished jobs, whose time is not known yet.")
+    report = Pruned(format_moment(moment, zone), len(old_units), len(units - old_units), tuple(notes))
+    if dry_run:
+        return report
+
+    # Each analysis's successor: itself, a shorter one, or None.
+    successors = {cut.result.key: _shorten(cut) for cut in cuts}
+    if latest is not None and (successor := successors.get(latest)):
+        store.set_latest(successor)
+    kept = set(filter(None, successors.values()))
+    if old_units or kept != set(successors):
+        for kind in DERIVED_KINDS:
+            _delete(store, kind, set(store.keys(kind)))
+    _delete(store, "units", old_units)
+    _delete(store, "probes", _probes(had) - _probes(left))
+    if store.latest() not in kept:
+        store.delete("marks", "latest")
+    _delete(store, "analyses", set(analyses) - kept)
+    cameras = {track.key for key in kept for track in Result(store, key).overview.tracks}
+    _delete(store, "cameras", set(store.keys("cameras")) - cameras)
+    for job in ledger.read_jobs(store, store.keys("jobs")):
+        if moment.is_wall and not job.is_active and job.updated < moment.seconds:
+            ledger.forget(store, job.id)
+    return report
+
+
+def _place_cuts(
+    results: list[Result], latest: str | None, moment: Moment, zone: str
+) -> tuple[list[_Cut], list[str]]:
+    """A wall time cuts every camera with a wall clock.
+
+    An offset cuts those without, in the analyses of the same footage as the last. It never cuts the
+    others, since "30d" is too easily typed for "-30d".
+    """
+
+    def units_of(result: Result) -> set[str]:
+        return _units([result.footage(camera) for camera in range(len(result.overview.tracks))])
+
+    shown = {unit for result in results if result.key == latest for unit in units_of(result)}
+    cuts, spared = [], set()
+    for result in results:
+        applies = moment.is_wall or not shown.isdisjoint(units_of(result))
+        cutoffs = []
+        for track in result.overview.tracks:
+            if applies and moment.is_wall == (track.origin is not None):
+                cutoffs.append(
+                    moment.seconds - (track.shift_seconds if track.origin is None else track.origin)
+                )
+            else:
+                cutoffs.append(-math.inf)
+                spared.add(track.name)
+        cuts.append(_Cut(result, cutoffs))
+    if spared and not any(math.isfinite(cutoff) for cut in cuts for cutoff in cut.cutoffs):
+        if moment.is_wall:
+            raise UsageError("this store's footage has no wall clock; give an offset into it, such as 1h30m")
+        raise UsageError(
+            f"{format_moment(moment, zone)} is an offset, but this store's footage has a wall clock;"
+            " give a time such as '2026-03-14 09:00', or -30d for 30 days ago"
+        )
+    cause = "has no wall clock" if moment.is_wall else "has a wall clock or is not in the last analysis"
+    return cuts, [f"Kept footage that {cause}: {', '.join(sorted(spared))}."] if spared else []
+
+
+def _shorten(cut: _Cut) -> str | None:
+    """Store the analysis without its old footage and return its key, or None if nothing is left."""
+    result, store = cut.result, cut.result.store
+    old = np.array([cut.old_samples(camera) for camera in range(len(cut.cutoffs))])
+    if not old.any():
+        return result.key
+    left = [cut.footage_left(camera) for camera in range(len(old))]
+    if not any(len(footage.samples.time) for footage in left):
+        return None
+    starts = [
+        start if len(footage.samples.time) else math.inf
+        for start, footage in zip(cut.cutoffs, left, strict=True)
+    ]
+    scope = Scope(result, {c: (start, math.inf) for c, start in enumerate(starts)}, result.overview.timezone)
+    tracks = list(result.overview.tracks)
+    for camera in np.flatnonzero(old).tolist():
+        report, key = scope.report(camera), digest(tracks[camera].key, starts[camera])
+        write_footage(store, key, left[camera])
+        tracks[camera] = replace(
+            tracks[camera],
+            key=key,
+            covered=tuple(scope.covered(camera)),
+            seconds=report.seconds,
+            expected_seconds=report.expected_seconds,
+        )
+    ranking = take(result.ranking, result.ranking.sample >= old[result.ranking.camera])
+    ranking = replace(
+        ranking,
+        item=np.unique(ranking.item, return_inverse=True)[1],
+        sample=ranking.sample - old[ranking.camera],
+        start=np.maximum(ranking.start, np.array(starts)[ranking.camera]),
+    )
+    key = digest(result.key, starts)
+    write_result(
+        store, key, replace(result.overview, tracks=tuple(tracks), problems=scope.problems()), ranking
+    )
+    return key
+
+
+def _units(footages: list[Footage]) -> set[str]:
+    return {unit for footage in footages for unit in footage.units}
+
+
+def _probes(footages: list[Footage]) -> set[str]:
+    return {probe_key(Clip(clip.source, clip.stamp)) for footage in footages for clip in footage.clips}
+
+
+def _delete(store: Store, kind: str, keys: set[str]) -> None:
+    with ThreadPoolExecutor(DELETES_AT_ONCE) as pool:
+        list(pool.map(lambda key: store.delete(kind, key), keys))
