@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import get_args
 
-import numpy as np
-
 from mvsum.errors import UsageError
 from mvsum.inputs.model import Problem
 from mvsum.inputs.times import When, format_wall, parse_length
@@ -55,11 +53,11 @@ class Analysis:
 
     def describe(self) -> str:
         """One line that names the analysis."""
-        overview, ranking = self.result.overview, self.result.ranking
-        events = counted(len(np.unique(ranking.item[ranking.is_event])), "event")
+        overview, scope = self.result.overview, Scope.of(self.result)
+        events = counted(picks.count_events(scope), "event")
         return (
             f"Analysis {self.result.key[:12]} of {format_wall(int(overview.finished), overview.timezone)}: "
-            f"{counted(len(overview.tracks), 'camera')}, {Scope.of(self.result).period()}, {events}"
+            f"{counted(len(overview.tracks), 'camera')}, {scope.period()}, {events}"
         )
 
     def __repr__(self) -> str:
@@ -98,15 +96,22 @@ class Analysis:
 def _skim(scope: Scope, length: Length, layout: Layout) -> Summary:
     parsed = parse_length(length)
     seconds = parsed.seconds or (parsed.share or 0.0) * scope.covered_seconds()
-    events = list(picks.ranked(scope, events_only=True))
-    edit = cuts.plan(scope, events, seconds, layout)
+    reel = cuts.reels(scope)
+    events = cuts.enough_for(seconds, picks.ranked(scope, events_only=True), reel)
+    offered, edit = events, cuts.plan(scope, reel, events, seconds, layout)
+    is_short = not edit or edit[-1].skim_end < seconds - SHORTFALL_SECONDS
+    if is_short and (scenes := picks.further_scenes(scope, events)):
+        offered = events + scenes
+        edit = cuts.plan(scope, reel, offered, seconds, layout)
     if not edit:
-        return Summary.of(scope, events, ["No events were found, so there is no skim."])
+        cause = "The events have no length" if events else "No events were found"
+        return Summary.of(scope, events, [f"{cause}, so there is no skim."])
     skim = cuts.describe(scope, edit, seconds, layout)
-    shown = events[: max(max(cut.ranks) for cut in edit)]
+    shown = offered[: max(max(cut.ranks) for cut in edit)]
     notes = []
     if skim.seconds < seconds - SHORTFALL_SECONDS:
-        notes.append(f"The skim lasts {skim.seconds:.1f} s, not {seconds:.1f} s: nothing more happened.")
+        notes.append(f"The skim lasts {skim.seconds:.1f} s, not {seconds:.1f} s: there is no more to show.")
     if len(shown) < len(events):
-        notes.append(f"The skim has room for {len(shown):,} of {len(events):,} events, the highest ranked.")
+        total = picks.count_events(scope)
+        notes.append(f"The skim has room for {len(shown):,} of {total:,} events, the highest ranked.")
     return Summary.of(scope, shown, notes, edit, skim)

@@ -42,6 +42,7 @@ class Cam:
     busiest: tuple = ()
     """Times of samples that are more active than the rest of their event."""
     is_sequence: bool = False
+    lost_seconds: float = 0.0
 
 
 def number_at(cams, name, time):
@@ -85,10 +86,12 @@ def _write_camera(store, folder, index, cam, rows, with_video):
     seconds = float(sum(end - start for start, end in cam.files))
     covered = tuple((float(start), float(end)) for start, end in cam.files)
     placing = cam.origin, cam.shift, cam.offset
-    return Track(cam.name, seconds, seconds, covered, *placing, *cam.size, f"camera{index}"), times
+    return Track(
+        cam.name, seconds, seconds + cam.lost_seconds, covered, *placing, *cam.size, f"camera{index}"
+    ), times
 
 
-def make_analysis(folder, cams, events, extras=(), problems=(), with_video=True, timezone="UTC"):
+def make_analysis(folder, cams, events, extras=(), problems=(), with_video=True, box=BOX):
     """`events` and `extras` are items in rank order, each a list of (camera, time, start, end).
 
     Without video the sources do not exist, and each camera has a single stored picture.
@@ -106,10 +109,10 @@ def make_analysis(folder, cams, events, extras=(), problems=(), with_video=True,
     item, camera = item.astype(int), camera.astype(int)
     sample = np.array([np.searchsorted(made[c][1], t) for c, t in zip(camera, time, strict=True)], int)
     is_event = item < len(events)
-    box = np.where(is_event[:, None], BOX, np.nan)
+    box = np.where(is_event[:, None], box, np.nan)
     random = np.random.default_rng(0)
     position = random.normal(size=(len(rows), 2))[item] + random.normal(size=(len(rows), 2)) / 20
-    overview = Overview(tuple(track for track, _ in made), tuple(problems), timezone, {}, NOON)
+    overview = Overview(tuple(track for track, _ in made), tuple(problems), "UTC", {}, NOON)
     write_result(
         store, "made", overview, Ranking(item, is_event, camera, sample, time, start, end, box, position)
     )

@@ -36,7 +36,7 @@ class Tile:
 
     @property
     def text_pixels(self) -> int:
-        return max(round(math.sqrt(self.size[0] * self.size[1]) / 36), 11)
+        return max(round(math.sqrt(self.size[0] * self.size[1]) / 32), 12)
 
 
 def arrange(sizes: Sequence[Size], beside: int) -> list[Tile]:
@@ -49,6 +49,12 @@ def arrange(sizes: Sequence[Size], beside: int) -> list[Tile]:
     small = max(width // rows // 2 * 2, 2), max(height // rows // 2 * 2, 2)
     others = (Tile(width + n // rows * small[0], n % rows * small[1], small) for n in range(beside))
     return [Tile(0, 0, (width, height)), *others]
+
+
+def centred(tiles: Sequence[Tile]) -> Tile:
+    """The main tile in the middle of the picture, for when nothing is beside it."""
+    spare = max(tile.left + tile.size[0] for tile in tiles) - tiles[0].size[0]
+    return Tile(spare // 4 * 2, 0, tiles[0].size)
 
 
 def _planes(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

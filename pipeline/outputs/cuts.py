@@ -2,13 +2,14 @@
 
 import bisect
 import functools
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from mvsum.outputs.document import Chapter, Excerpt, Layout, Skim
-from mvsum.outputs.picks import Pick
+from mvsum.outputs.picks import Frame, Pick
 from mvsum.outputs.reel import Piece, Reel
 from mvsum.outputs.scope import Scope, file_at, tidy, union
 
@@ -19,6 +20,7 @@ PADDING_SECONDS = 1.0
 """Shown before and after each event, once there is room for every event whole."""
 MOST_BESIDE = 8
 """Other views in a mosaic."""
+_SLACK_SECONDS = 1e-3
 _BISECTIONS = 48
 
 
@@ -44,25 +46,16 @@ class Cut:
         return self.main[-1].skim_time + self.main[-1].piece.seconds
 
 
+def _marks(frame: Frame, reel: Reel) -> list[float]:
+    times = frame.start - PADDING_SECONDS, frame.start, frame.time, frame.end, frame.end + PADDING_SECONDS
+    return [reel.position(time) for time in times]
+
+
 class _Trimmer:
     """Trims picks around their keyframes, on one axis that holds each camera's reel after the last."""
 
     def __init__(self, picks: Sequence[Pick], reel: Callable[[int], Reel]) -> None:
-        marks = np.array(
-            [
-                [
-                    reel(frame.camera).position(time)
-                    for time in (
-                        frame.start - PADDING_SECONDS,
-                        frame.start,
-                        frame.time,
-                        frame.end,
-                        frame.end + PADDING_SECONDS,
-                    )
-                ]
-                for frame in (pick.best for pick in picks)
-            ]
-        )
+        marks = np.array([_marks(pick.best, reel(pick.best.camera)) for pick in picks])
         self.bases = np.array([pick.best.camera for pick in picks]) * (np.ceil(marks.max()) + 1)
         self._marks = marks + self.bases[:, None]
         self.longest = float((marks[:, 3] - marks[:, 1]).max())
@@ -83,12 +76,18 @@ class _Trimmer:
         reached = np.maximum.accumulate(high[order])
         return float((reached - np.maximum(low[order], np.r_[-np.inf, reached[:-1]])).sum())
 
-    def fit(self, seconds: float) -> tuple[np.ndarray, np.ndarray]:
+    def seconds_at_shortest(self, count: int) -> float:
+        return self.seconds(count, min(SHORTEST_SECONDS, self.longest))
+
+    def fit(self, seconds: float, events: int) -> tuple[np.ndarray, np.ndarray]:
+        """Spans for as many of the first `events` as fit, and as many more picks as it takes to fill."""
         counts = range(1, len(self.bases) + 1)
-        shortest = min(SHORTEST_SECONDS, self.longest)
-        that_fit = bisect.bisect_right(counts, seconds + 1e-3, key=lambda n: self.seconds(n, shortest))
+        that_fit = bisect.bisect_right(
+            counts[:events], seconds + _SLACK_SECONDS, key=self.seconds_at_shortest
+        )
         that_fill = (
-            bisect.bisect_left(counts, seconds - 1e-3, key=lambda n: self.seconds(n, self.fullest)) + 1
+            bisect.bisect_left(counts, seconds - _SLACK_SECONDS, key=lambda n: self.seconds(n, self.fullest))
+            + 1
         )
         count = min(max(that_fit, that_fill), len(counts))
         low, high = 0.0, self.fullest
@@ -102,13 +101,24 @@ def reels(scope: Scope) -> Callable[[int], Reel]:
     return functools.cache(functools.partial(Reel, scope))
 
 
-def plan(scope: Scope, picks: Sequence[Pick], seconds: float, layout: Layout) -> list[Cut]:
-    """Cuts in time order, showing as many of the first picks as fit in `seconds`."""
+def enough_for(seconds: float, picks: Iterator[Pick], reel: Callable[[int], Reel]) -> list[Pick]:
+    """The first picks: all of them, or more than a skim of `seconds` has room for."""
+    taken: list[Pick] = []
+    while more := list(itertools.islice(picks, len(taken) // 2 + 32)):
+        taken += more
+        if _Trimmer(taken, reel).seconds_at_shortest(len(taken)) > seconds + _SLACK_SECONDS:
+            break
+    return taken
+
+
+def plan(
+    scope: Scope, reel: Callable[[int], Reel], picks: Sequence[Pick], seconds: float, layout: Layout
+) -> list[Cut]:
+    """Cuts in time order, lasting `seconds` if the picks hold that much. Events must come first."""
     if not picks:
         return []
-    reel = reels(scope)
     trimmer = _Trimmer(picks, reel)
-    lows, highs = trimmer.fit(seconds)
+    lows, highs = trimmer.fit(seconds, sum(pick.is_event for pick in picks))
     merged = union(zip(lows.tolist(), highs.tolist(), strict=True))
     members: list[list[int]] = [[] for _ in merged]
     for index, group in enumerate(np.searchsorted([low for low, _ in merged], lows, side="right") - 1):

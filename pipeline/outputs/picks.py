@@ -77,6 +77,11 @@ def ranked(scope: Scope, events_only: bool = False) -> Iterator[Pick]:
             yield Pick((best, *views.values()), bool(ranking.is_event[rows[first]]))
 
 
+def count_events(scope: Scope) -> int:
+    ranking = scope.result.ranking
+    return len(np.unique(ranking.item[ranking.is_event & np.logical_or(*rows_within(scope))]))
+
+
 def _frame(scope: Scope, row: int, is_inside: bool) -> Frame | None:
     """The row's frame or, if that is outside the period, the most active one of its span inside."""
     ranking = scope.result.ranking
@@ -95,6 +100,34 @@ def _frame(scope: Scope, row: int, is_inside: bool) -> Frame | None:
     samples = scope.result.footage(camera).samples
     sample = within[int(np.argmax(samples.activity[within.start : within.stop]))]
     return Frame(camera, sample, float(samples.time[sample]), *span, None, position)
+
+
+def further_scenes(scope: Scope, events: list[Pick]) -> list[Pick]:
+    """The shots of edited or hand-held video that `events` leave out, in rank order.
+
+    A scene has no subject, and nor has an empty view. But only a camera with scenes has events
+    without a subject, and an empty view goes on for far longer than they do.
+    """
+    ranking = scope.result.ranking
+    no_subject = np.isnan(ranking.box[:, 0])
+    seconds, longest = ranking.end - ranking.start, np.zeros(len(scope.result.overview.tracks))
+    np.maximum.at(longest, ranking.camera, seconds * (no_subject & ranking.is_event))
+    is_scene = no_subject & ~ranking.is_event & (seconds < 2 * longest[ranking.camera])
+    shown = {camera: np.zeros(scope.sample_range(camera).stop, bool) for camera in scope.windows}
+
+    def show(frame: Frame) -> None:
+        within = scope.sample_range(frame.camera, (frame.start, frame.end))
+        shown[frame.camera][within.start : within.stop] = True
+
+    rows, scenes = np.flatnonzero(is_scene & rows_within(scope)[0]).tolist(), []
+    for event in events if len(rows) else ():
+        for view in event.frames:
+            show(view)
+    for row in rows:
+        if not shown[ranking.camera[row]][ranking.sample[row]] and (frame := _frame(scope, row, True)):
+            show(frame)
+            scenes.append(Pick((frame,), is_event=False))
+    return scenes
 
 
 def spread(scope: Scope, picked: list[Pick]) -> Iterator[Pick]:

@@ -1,10 +1,11 @@
 """One camera's readable footage as if its files were spliced, with the gaps left out."""
 
 import bisect
-import itertools
 from dataclasses import dataclass
 
-from mvsum.outputs.scope import TINY_SECONDS, Scope, clipped, tidy
+import numpy as np
+
+from mvsum.outputs.scope import TINY_SECONDS, Scope, tidy
 from mvsum.result import PlacedClip
 
 
@@ -34,20 +35,20 @@ class Reel:
     """Converts between a camera's clock and positions: seconds of selected footage so far."""
 
     def __init__(self, scope: Scope, camera: int) -> None:
-        covered = scope.covered(camera)
-        starts, ends = [span[0] for span in covered], [span[1] for span in covered]
-        self._pieces: list[Piece] = []
-        reached = scope.windows[camera][0]
-        for clip in scope.result.footage(camera).clips:
-            # Where files overlap, the earlier one plays to its end.
-            low, high = max(clip.start, reached), clip.start + clip.seconds
-            near = covered[bisect.bisect_right(ends, low) : bisect.bisect_left(starts, high)]
-            for start, end in clipped(near, (low, high)):
-                if end - start > TINY_SECONDS:
-                    self._pieces.append(Piece(camera, clip, start, end))
-                    reached = end
-        self._starts = [piece.start for piece in self._pieces]
-        self._positions = [0.0, *itertools.accumulate(piece.seconds for piece in self._pieces)]
+        self._camera, self._clips = camera, scope.result.footage(camera).clips
+        starts = np.array([clip.start for clip in self._clips])
+        # Where files overlap, the earlier one plays to its end.
+        ends = np.maximum.accumulate(starts + [clip.seconds for clip in self._clips])
+        covered = np.ravel(scope.covered(camera))
+        edges = np.unique(np.concatenate([starts[starts >= np.r_[-np.inf, ends[:-1]]], ends, covered]))
+        middles = (edges[:-1] + edges[1:]) / 2
+        clip = np.searchsorted(ends, middles)
+        in_file = np.r_[starts, np.inf][clip] <= middles
+        kept = in_file & (np.searchsorted(covered, middles) % 2 == 1) & (np.diff(edges) > TINY_SECONDS)
+        self._starts: list[float] = edges[:-1][kept].tolist()
+        self._ends: list[float] = edges[1:][kept].tolist()
+        self._clip: list[int] = clip[kept].tolist()
+        self._positions: list[float] = [0.0, *np.cumsum(np.diff(edges)[kept]).tolist()]
 
     def position(self, time: float) -> float:
         index = bisect.bisect_right(self._starts, time) - 1
@@ -57,13 +58,13 @@ class Reel:
 
     def between_positions(self, low: float, high: float) -> list[Piece]:
         pieces = []
-        last = min(bisect.bisect_left(self._positions, high), len(self._pieces))
+        last = min(bisect.bisect_left(self._positions, high), len(self._starts))
         for index in range(max(bisect.bisect_right(self._positions, low) - 1, 0), last):
-            whole, position = self._pieces[index], self._positions[index]
-            start = tidy(whole.start + max(low - position, 0.0))
-            end = tidy(min(whole.start + high - position, whole.end))
+            to_time = self._starts[index] - self._positions[index]
+            start = tidy(max(low + to_time, self._starts[index]))
+            end = tidy(min(high + to_time, self._ends[index]))
             if end - start > 2 * TINY_SECONDS:
-                pieces.append(Piece(whole.camera, whole.clip, start, end))
+                pieces.append(Piece(self._camera, self._clips[self._clip[index]], start, end))
         return pieces
 
     def between(self, start: float, end: float) -> list[Piece]:

@@ -16,7 +16,7 @@ from mvsum.outputs.pictures import write_pictures
 from mvsum.outputs.sheet import write_sheet
 from mvsum.outputs.sources import Sources
 from mvsum.outputs.wording import counted
-from mvsum.progress import Progress, reporter
+from mvsum.progress import Progress, finish, reporter
 
 if TYPE_CHECKING:
     from mvsum.summary import Summary
@@ -31,9 +31,10 @@ def save(
     """Returns summary.json as written."""
     exports = check_exports(exports)
     folder.check_writable(out, exports, skim=summary.skim is not None)
+    report = reporter(progress)
     try:
         with folder.replacing(out) as staged:
-            summary = _write_media(summary, staged, reporter(progress))
+            summary = _write_media(summary, staged, report)
             write_csv(summary.keyframes, staged / folder.CSV_FILE)
             if "otio" in exports:
                 write_otio(summary, staged / folder.OTIO_FILE)
@@ -43,6 +44,8 @@ def save(
         if error.errno is None:
             raise
         raise MvsumError(f"{out}: the summary was not saved: {error.strerror}") from error
+    finally:
+        finish(report)
     return summary.document
 
 

@@ -1,8 +1,9 @@
 """The cameras and period that a summary covers. Nothing outside them reaches an output."""
 
+import itertools
 import math
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from mvsum.inputs.names import choose_cameras
 from mvsum.inputs.times import When, format_seconds, format_wall, window
 from mvsum.inputs.zones import zone_name
 from mvsum.outputs.document import CameraReport
+from mvsum.outputs.wording import counted
 from mvsum.result import PlacedClip, Result, Track
 
 Span = tuple[float, float]
@@ -125,28 +127,50 @@ class Scope:
             return "no readable footage"
         if any(self.track(camera).origin is None for camera in self.windows):
             return f"{format_seconds(min(ends)[0])} to {format_seconds(max(ends)[0])}"
-        return f"{self.clock(*min(ends)[1:])} to {self.clock(*max(ends)[1:])}"
+        first, last = self.clock(*min(ends)[1:]), self.clock(*max(ends)[1:])
+        day = first.partition(" ")[0]
+        return f"{first} to {last.removeprefix(day).strip()}"
+
+    def _unread(self, camera: int, files: Container[str]) -> list[tuple[str, Span]]:
+        """Where in the period these files of the camera, or the gaps that follow them, lie."""
+        track, clips = self.track(camera), self.result.footage(camera).clips
+        found = []
+        for clip, following in itertools.zip_longest(clips, clips[1:]):
+            if clip.source.path in files:
+                # A truncated file ends early, so what it lost lies after its end.
+                end = clip.start + clip.seconds + TINY_SECONDS
+                latest = end + track.expected_seconds - track.seconds
+                end = max(end, min(following.start, latest)) if following else latest
+                found += [(clip.source.path, s) for s in clipped([(clip.start, end)], self.windows[camera])]
+        return found
 
     def report(self, camera: int) -> CameraReport:
         track = self.track(camera)
-        seconds, expected = track.seconds, track.expected_seconds
-        if self.windows[camera] != EVERYTHING:
-            files = [(clip.start, clip.start + clip.seconds) for clip in self.result.footage(camera).clips]
-            seconds = total_seconds(self.covered(camera))
-            unread = total_seconds(clipped(union(files), self.windows[camera])) - seconds
-            expected = seconds + min(max(unread, 0.0), track.expected_seconds - track.seconds)
+        seconds, lost = track.seconds, track.expected_seconds - track.seconds
+        if self.covered(camera) != list(track.covered):
+            covered = self.covered(camera)
+            seconds = min(total_seconds(covered), seconds)
+            damaged = self._unread(camera, {problem.file for problem in self.result.overview.problems})
+            unread = total_seconds(union(covered + [span for _, span in damaged])) - total_seconds(covered)
+            lost = min(round(unread, 3), lost)
         shifts = tidy(track.shift_seconds), tidy(track.offset_seconds)
-        return CameraReport(track.name, tidy(seconds), tidy(expected), *shifts, track.width, track.height)
+        return CameraReport(
+            track.name, tidy(seconds), tidy(seconds + lost), *shifts, track.width, track.height
+        )
 
     def problems(self) -> tuple[Problem, ...]:
-        """The analysis's problems, less those of files known to lie outside the selection."""
-        overview = self.result.overview
-        if not overview.problems or list(self.windows.values()) == [EVERYTHING] * len(overview.tracks):
-            return overview.problems
-        inside: dict[str, bool] = {}
-        for camera in range(len(overview.tracks)):
-            low, high = self.windows.get(camera, (math.inf, -math.inf))
-            for clip in self.result.footage(camera).clips:
-                selected = clip.start < high and clip.start + max(clip.seconds, TINY_SECONDS) > low
-                inside[clip.source.path] = selected or inside.get(clip.source.path, False)
-        return tuple(problem for problem in overview.problems if inside.get(problem.file, True))
+        """The analysis's problems that touch the selection."""
+        problems, cameras = self.result.overview.problems, range(len(self.result.overview.tracks))
+        if not problems or self.windows == dict.fromkeys(cameras, EVERYTHING):
+            return problems
+        files = {problem.file for problem in problems}
+        inside = {file for camera in self.windows for file, _ in self._unread(camera, files)}
+        selected = tuple(problem for problem in problems if problem.file in inside)
+        # A file that never opened has no place on any clock, and its name may tell of what was left out.
+        unplaced = files - {clip.source.path for c in cameras for clip in self.result.footage(c).clips}
+        if not unplaced:
+            return selected
+        message = (
+            "unreadable, and perhaps part of this selection; a summary of the whole analysis has the names"
+        )
+        return (*selected, Problem(counted(len(unplaced), "file"), message))

@@ -37,7 +37,7 @@ def write_sheet(summary: "Summary", folder: Path, name: str) -> None:
         x, y = _GAP + index % columns * step_x, _HEADING + index // columns * step_y
         with Image.open(folder / thumbnail_of(keyframe.image)) as picture:
             sheet.paste(ImageOps.pad(picture, size, Image.Resampling.BILINEAR, _MAT), (x, y))
-        detail = f"{scope.clock(frame.camera, frame.time)}   #{keyframe.rank}"
+        detail = f"{scope.clock(frame.camera, frame.time)}  #{keyframe.rank}"
         caption = label(keyframe.camera, numbers[frame.camera], detail, 14, size[0])
         sheet.paste(_INK, (x - 7, y + size[1] + 3), caption)
     sheet.save(folder / name, quality=88)

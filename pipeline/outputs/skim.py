@@ -16,7 +16,7 @@ import numpy as np
 from av.video.frame import PictureType
 from PIL import Image
 
-from mvsum.outputs.canvas import Canvas, Size, Tile, arrange, fitted
+from mvsum.outputs.canvas import Canvas, Size, Tile, arrange, centred, fitted
 from mvsum.outputs.cuts import Cut, Placed
 from mvsum.outputs.document import Skim
 from mvsum.outputs.lettering import label
@@ -94,14 +94,12 @@ class _Player:
         scope = self._sources.scope
         self.degraded_seconds += piece.end - start
         times = scope.result.footage(piece.camera).samples.time
-        samples = scope.sample_range(piece.camera, (start, piece.end))
-        selected = scope.sample_range(piece.camera)
-        nearest = min(
-            selected[max(samples.start - selected.start - 1, 0) :][:2],
-            key=lambda s: abs(times[s] - start),
-            default=None,
+        samples, selected = (
+            scope.sample_range(piece.camera, (start, piece.end)),
+            scope.sample_range(piece.camera),
         )
-        for sample in samples or ([] if nearest is None else [nearest]):
+        around = [sample for sample in (samples.start - 1, samples.start) if sample in selected]
+        for sample in samples or around[:1]:
             picture = self._sources.stored(piece.camera, sample)
             yield max(float(times[sample]), start), _to_yuv(picture, fitted(picture.size, room))
 
@@ -111,9 +109,10 @@ def _compose(player: _Player, cut: Cut, tiles: Sequence[Tile]) -> Iterator[tuple
     columns = [player.play(c, tile, with_clock=False) for c, tile in zip(cut.beside, tiles[1:], strict=False)]
     coming = [next(column, None) for column in columns]
     showing: dict[int, _Shown] = {}
-    for main in player.play(cut.main, tiles[0], with_clock=True):
+    place = tiles[0] if columns else centred(tiles)
+    for main in player.play(cut.main, place, with_clock=True):
         canvas = Canvas(tiles)
-        canvas.draw(tiles[0], main.picture, main.label)
+        canvas.draw(place, main.picture, main.label)
         for index, column in enumerate(columns):
             while (shown := coming[index]) and shown.skim_time <= main.skim_time + 1e-3:
                 showing[index], coming[index] = shown, next(column, None)
@@ -129,7 +128,7 @@ def _ticks(seconds: float) -> int:
 def _video_frames(
     player: _Player, cuts: Sequence[Cut], tiles: Sequence[Tile], progress: Progress
 ) -> Iterator[av.VideoFrame]:
-    last, total_seconds = -1, math.ceil(cuts[-1].skim_end)
+    last, total_seconds = -1, math.ceil(round(cuts[-1].skim_end, 2))
     for cut in cuts:
         for index, (skim_time, canvas) in enumerate(_compose(player, cut, tiles)):
             if last < _ticks(skim_time) < _ticks(cut.skim_end):
@@ -138,7 +137,7 @@ def _video_frames(
                 frame.pts = last = _ticks(skim_time)
                 frame.pict_type = PictureType.NONE if index else PictureType.I  # a chapter seeks at once
                 yield frame
-                progress.update("skim", int(skim_time), total_seconds)
+                progress.update("skim", min(int(skim_time), total_seconds - 1), total_seconds)
     progress.update("skim", total_seconds, total_seconds)
 
 

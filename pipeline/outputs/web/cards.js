@@ -17,6 +17,7 @@ function buildCard(keyframe) {
     .slice(0, MOST_CARD_VIEWS)
     .map((view) => element("span", { className: "other" }, picture(view), cameraName(cameraOf(view))));
   if (others.length > views.length) views.push(element("span", {}, `+${others.length - views.length}`));
+  if (!others.length) views.push(element("span", { className: "alone" }, "No other view"));
   const source = element(
     "span",
     { className: "row quiet", title: keyframe.file },
@@ -29,7 +30,7 @@ function buildCard(keyframe) {
     face,
     element("span", { className: "row heading" }, cameraName(cameraOf(keyframe)), element("time", {}, clock(keyframe))),
     source,
-    views.length && element("span", { className: "others quiet" }, ...views),
+    cameras.length > 1 && element("span", { className: "others quiet" }, ...views),
   );
   button.dataset.rank = keyframe.rank;
   button.onclick = () => openViewer(keyframe);

@@ -57,7 +57,13 @@ function stopwatch(seconds) {
   return `${seconds <= -1 ? "−" : ""}${hours ? `${hours}:${two(minutes)}` : minutes}:${two(whole % 60)}`;
 }
 
-const duration = (seconds) => (seconds < 60 ? `${+seconds.toFixed(seconds < 10 ? 1 : 0)} s` : stopwatch(Math.round(seconds)));
+function duration(seconds) {
+  if (seconds < 59.5) return `${+seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
+  const whole = Math.round(seconds);
+  const parts = { h: Math.floor(whole / 3600), min: Math.floor(whole / 60) % 60, s: whole % 60 };
+  return Object.entries(parts).flatMap(([unit, count]) => (count ? [count, unit] : [])).join(" ");
+}
+
 const spansDays = new Set(keyframes.map((keyframe) => keyframe.wall_time?.slice(0, 10))).size > 1;
 const clock = (view) => view.wall_time?.slice(spansDays ? 0 : 11, 19).replace("T", " ") ?? stopwatch(view.time);
 

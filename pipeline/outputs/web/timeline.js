@@ -131,7 +131,7 @@ watch(["span"], () => {
 });
 watch(["pointed"], () => {
   const keyframe = state.pointed;
-  const hint = keyframes.length ? "Choose a dot to open its keyframe. Drag across to zoom in." : "Drag across to zoom in.";
+  const hint = `${keyframes.length ? "A dot opens its keyframe. " : ""}Drag to zoom.`;
   $("pointed").textContent = keyframe ? `Keyframe ${keyframe.rank}: ${keyframe.camera} at ${clock(keyframe)}` : hint;
   timeline.style.cursor = keyframe ? "pointer" : "";
 });

@@ -87,7 +87,7 @@ def test_the_slider_and_the_order(browser, stills):
         for canvas, before in zip(("#timeline", "#embedding"), drawn, strict=True):
             assert page.locator(canvas).evaluate("c => c.toDataURL()") != before
         assert page.locator("#coverage tr").nth(1).locator("td").all_inner_texts() == [
-            "1:00",
+            "1 min",
             "−2.0 s",
             "1",
             "1",

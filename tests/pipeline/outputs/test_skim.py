@@ -8,7 +8,7 @@ import shutil
 import av
 import numpy as np
 import pytest
-from handmade import PER_CAMERA, YARD, Cam, make_analysis, make_yard, number_at
+from handmade import BOX, PER_CAMERA, YARD, Cam, make_analysis, make_yard, number_at
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numbered import read_number
@@ -69,7 +69,7 @@ def test_a_skim_is_not_padded_to_length(yard, tmp_path):
         [("gate", 39, 53)],
     ]
     assert check_frames(tmp_path, YARD)[1] == pytest.approx(56)
-    assert summary.notes == ("The skim lasts 56.0 s, not 600.0 s: nothing more happened.",)
+    assert summary.notes == ("The skim lasts 56.0 s, not 600.0 s: there is no more to show.",)
 
 
 def test_a_short_skim_takes_the_top_events_around_their_keyframes(yard):
@@ -78,6 +78,21 @@ def test_a_short_skim_takes_the_top_events_around_their_keyframes(yard):
     assert excerpts == [("door", 17.75, 20), ("door", 20, 20.25), ("gate", 43.75, 46.25)]
     assert summary.keyframes == yard.summarize(keyframes=2).keyframes
     assert summary.notes == ("The skim has room for 2 of 5 events, the highest ranked.",)
+
+
+def test_further_scenes_fill_a_skim_but_empty_views_and_repeats_do_not(tmp_path):
+    events = [[(0, 2, 0, 5), (1, 2, 0, 5)], [(0, 22, 20, 25)]]
+    extras = [[(1, 3, 0, 5)], [(0, 12, 10, 15)], [(0, 45, 30, 60)], [(0, 17, 15, 18)]]
+    edited, fixed = (
+        make_analysis(tmp_path / str(n), [Cam("a"), Cam("b")], events, extras, with_video=False, box=box)
+        for n, box in enumerate([[np.nan] * 4, BOX])
+    )
+    assert [keyframe.time for keyframe in edited.summarize(length="12s").keyframes] == [2, 22]
+    longer = edited.summarize(length="16s")
+    assert [(keyframe.time, keyframe.is_event) for keyframe in longer.keyframes][2:] == [(12, False)]
+    assert (longer.skim.seconds, longer.notes) == (pytest.approx(16), ())
+    assert edited.summarize(length="100%").skim.seconds == 23
+    assert fixed.summarize(length="100%").skim.seconds == 13
 
 
 def test_a_share_is_of_the_time_that_any_selected_camera_covers(yard):

@@ -112,8 +112,28 @@ def test_problems_of_excluded_files_are_left_out(tmp_path):
     assert analysis.summarize(cameras=["gate"]).problems == ()
 
 
+def test_a_selection_counts_unplaced_files_without_naming_them(tmp_path):
+    analysis = make_yard(tmp_path, problems=[Problem("bedroom/0300.mp4", "not a video")], with_video=False)
+    assert analysis.summarize().problems == analysis.problems
+    (problem,) = analysis.summarize(cameras="door").problems
+    assert problem.file == "1 file"
+    assert "bedroom" not in problem.message
+
+
+def test_time_read_is_set_against_time_expected(tmp_path):
+    cams = [Cam("door", files=((0, 14), (20, 40), (50, 60)), lost_seconds=6)]
+    problems = [Problem(str(tmp_path / "view0-0.mp4"), "truncated")]
+    analysis = make_analysis(tmp_path, cams, [], problems=problems, with_video=False)
+    summaries = [analysis.summarize(start=start) for start in (None, 16, 30)]
+    assert [(s.cameras[0].seconds, s.cameras[0].expected_seconds, len(s.problems)) for s in summaries] == [
+        (44, 50, 1),
+        (30, 34, 1),
+        (20, 20, 0),
+    ]
+
+
 def test_a_period_without_footage_is_no_quiet_period(yard):
-    with pytest.raises(MvsumError, match="no footage in that period.* 12:00:00 to 2026-03-14 12:01:10"):
+    with pytest.raises(MvsumError, match=r"no footage in that period.* 12:00:00 to 12:01:10"):
         yard.summarize(start="2026-03-15")
 
 
@@ -137,4 +157,4 @@ def test_bad_requests(yard, options, message):
 
 
 def test_an_analysis_names_itself(yard):
-    assert yard.describe().endswith("3 cameras, 2026-03-14 12:00:00 to 2026-03-14 12:01:10, 5 events")
+    assert yard.describe().endswith("3 cameras, 2026-03-14 12:00:00 to 12:01:10, 5 events")
