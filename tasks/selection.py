@@ -113,6 +113,13 @@ def _objective_and_gap(
     return float(primal), max(0.0, float(primal - dual))
 
 
+def _step_lengths(gram: np.ndarray) -> np.ndarray:
+    """One over a Lipschitz constant for each row, so that a few strong points do not slow the faint ones."""
+    strengths = np.abs(gram).sum(axis=1)
+    scales = np.maximum(strengths, 1e-12 * strengths.max()) ** -0.5
+    return scales**2 / np.linalg.eigvalsh(scales[:, None] * gram * scales)[-1]
+
+
 def _fista(
     points: np.ndarray,
     targets: np.ndarray,
@@ -123,16 +130,23 @@ def _fista(
     max_steps: int,
 ) -> tuple[np.ndarray, int]:
     """Solve for the rows of one working set, starting from `current`. Returns them and the steps taken."""
+    if targets.shape[1] > len(targets):  # the solution's rows lie in the span of these few targets
+        axes = np.linalg.qr(targets.T).Q
+        current, steps = _fista(
+            points, targets @ axes, current @ axes, energy, penalty, enough_gap, max_steps
+        )
+        return current @ axes.T, steps
     gram = points @ points.T
-    lipschitz = np.linalg.eigvalsh(gram)[-1]
-    descent, offset = np.eye(len(gram)) - gram / lipschitz, targets / lipschitz
-    threshold = penalty / lipschitz
+    lengths = _step_lengths(gram)[:, None]
+    descent, offset, threshold = np.eye(len(gram)) - lengths * gram, lengths * targets, lengths * penalty
     ahead, pace = current, 1.0
     for steps in range(1, max_steps + 1):
         following = descent @ ahead + offset
-        following *= (1 - threshold / np.maximum(_row_norms(following), threshold))[:, None]
+        following *= 1 - threshold / np.maximum(_row_norms(following)[:, None], threshold)
         change = following - current
-        if np.vdot(ahead - following, change) > 0:  # the momentum points uphill: restart it
+        if (
+            np.vdot(np.vecdot(ahead - following, change), 1 / lengths) > 0
+        ):  # the momentum points uphill: restart it
             pace = 1.0
         pace, last_pace = (1 + (1 + 4 * pace**2) ** 0.5) / 2, pace
         current, ahead = following, following + (last_pace - 1) / pace * change

@@ -151,9 +151,8 @@ def print_heading(programs):
     with suppress(OSError, IndexError):
         processor = Path("/proc/cpuinfo").read_text().split("model name")[1].splitlines()[0].strip("\t :")
     memory = psutil.virtual_memory().total / 2**30
-    print(
-        f"{processor}, {os.cpu_count()} cores, {memory:.0f} GiB, {platform.system()}. {', '.join(versions)}.\n"
-    )
+    hardware = f"{processor}, {os.cpu_count()} cores, {memory:.0f} GiB, {platform.system()}"
+    print(f"{hardware}. {', '.join(versions)}.\n")
     columns = ["Case", "Footage", "mvsum, s", *(f"{program.name}, s (× mvsum's)" for program in programs)]
     columns += ["Peak MB, all processes", "Peak MB, largest", "Store MB a camera-hour", "Event F", "Ratios"]
     print_row(columns)

@@ -7,12 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+import mvsum
 from mvsum.cli.evaluate import command
 from mvsum.errors import MvsumError
 from mvsum.evaluation.boundaries import Transition, read_boundaries, score_boundaries
 from mvsum.evaluation.events import Event, Span, evaluate_events, read_events, score_events
 from mvsum.evaluation.keyframes import evaluate_keyframes
 from mvsum.evaluation.scores import Score
+from mvsum.synthetic.network import make_network
 
 HEADER = "event,camera,start,end\n"
 LABELS = HEADER + "1,door,10,20.5\n1,yard,11,21\n2,yard,90,1234.5\n"
@@ -81,7 +83,8 @@ def test_silence_is_right_only_when_nothing_happened():
         "Car park, March\n\n" + LABELS.replace(",", "\t") + "\t\t\t\n",
         LABELS.replace(",", " , ").replace("1 , yard", "01 , yard"),
         LABELS.replace("1234.5", '"1,234.5"').replace(",90,", ",9.00E+01,"),
-        'Camera,Notes,Event ID,Start (s),End time\ndoor,"a, b",1,0:10,20.5s\nyard,,2,1:30,0:20:34.5\nyard,,1,11,21',
+        "Camera,Notes,Event ID,Start (s),End time\n"
+        'door,"a, b",1,0:10,20.5s\nyard,,2,1:30,0:20:34.5\nyard,,1,11,21',
     ],
 )
 def test_events_as_people_save_them(tmp_path, text):
@@ -121,6 +124,16 @@ def test_the_events_command_takes_a_folder_and_any_case_of_camera(tmp_path):
     labels = write(tmp_path / "events.csv", LABELS.replace("door", "Door"))
     assert json.loads(run("events", tmp_path, labels, "--json").output)["events"]["f"] == pytest.approx(2 / 3)
     assert "missed events  2" in run("events", tmp_path, labels).output
+
+
+def test_a_summary_scores_the_same_in_memory_and_saved(tmp_path):
+    truth = make_network(tmp_path / "footage", cameras=2, seconds=30, events=2, rate=5)
+    truth.write_csv(labels := tmp_path / "events.csv")
+    made = mvsum.analyze(tmp_path / "footage", store=tmp_path / "store", workers=1).summarize(keyframes=3)
+    made.save(tmp_path / "out")
+    report = evaluate_events(made, labels)
+    assert report.events == Score(hits=2, found=3, expected=2)
+    assert evaluate_events(tmp_path / "out", labels) == report
 
 
 @pytest.mark.parametrize(
