@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
+from operator import attrgetter
 from typing import Any
 
 from mvsum.errors import MvsumError, UsageError
@@ -99,8 +100,7 @@ def read_network_file(file: str) -> Plan:
             _check_camera(camera, has_inputs="inputs" in top)
     if not cameras and "inputs" not in top:
         raise UsageError(f"{file}: it names no footage; give inputs, or files under [cameras.NAME]")
-    settings = dict(_dotted(top.pop("settings", {})))
-    _check_settings(file, settings, misplaced)
+    settings = dict(_settings(file, top.pop("settings", {}), misplaced))
     return Plan(**top, cameras=cameras, settings=settings, file=file)
 
 
@@ -117,7 +117,7 @@ def _load(file: str) -> dict[str, Any]:
     except UnicodeDecodeError as error:
         raise UsageError(f"{file}: not UTF-8 text, which TOML requires; save it as UTF-8") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = "; write paths with /" if "\\" in str(error) or "hex value" in str(error) else ""
+        hint = "; write paths with /" if re.search("Unescaped|hex value", str(error)) else ""
         raise UsageError(f"{file}: not valid TOML: {error}{hint}") from error
 
 
@@ -158,14 +158,15 @@ def _dotted(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]
             yield prefix + key, value
 
 
-def _check_settings(file: str, settings: dict[str, Any], misplaced: Mapping[str, str]) -> None:
-    for name, value in settings.items():
+def _settings(file: str, table: dict[str, Any], misplaced: Mapping[str, str]) -> Iterator[tuple[str, Any]]:
+    for name, value in _dotted(table):
         from mvsum.settings import build
 
         with at_key(file, "settings", name):
             if name in misplaced:
                 raise ValueError(f"this key belongs {misplaced[name]}")
-            build("default", {name: value})
+            checked = attrgetter(name)(build("default", {name: value}))
+        yield name, checked
 
 
 def _table(value: Any) -> dict[str, Any]:
@@ -212,6 +213,8 @@ def _is_number(value: Any) -> bool:
 
 
 def _rate(value: Any) -> float:
+    if isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)?", value):
+        value = float(value)
     if not _is_number(value) or not 1e-6 <= value <= 1000:
         raise ValueError(f"expected a number of pictures a second, above 0 and up to 1000, not {value!r}")
     return float(value)
@@ -220,8 +223,10 @@ def _rate(value: Any) -> float:
 def _start(value: Any) -> str | date:
     if value == FROM_HEADER or isinstance(value, datetime):
         return value
-    if isinstance(value, str) and re.match(r"\s*\d{1,4}[-/.]\d\d?[-/.]\d+\D+\d|\d{8}\D?\d{4}", value):
-        return value
+    if isinstance(value, str) and re.search(
+        r"(?:19|20)\d\d.*(?:\d:\d|[ap]m)|\d{8}\D?\d{4}", value, re.IGNORECASE
+    ):
+        return value  # read once the zone is known
     raise ValueError(
         f'expected a date and time such as 2026-03-14T09:00:00, or "{FROM_HEADER}", not {value}; '
         "for seconds after the other cameras, give offset"

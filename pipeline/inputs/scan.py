@@ -39,10 +39,11 @@ def scan(
     zone = zone_name(timezone or plan.timezone)
     now = time.time()
     first, last = (None if value is None else times.parse_moment(value, zone, now) for value in (start, end))
-    if first and last and first.is_wall == last.is_wall:
-        times.window(first, last, zone, 0.0, 0.0)  # refuses an empty period before anything is listed
-
     views, findings = _survey(plan, zone, first, last)
+    if any(moment and moment.lacks_date for moment in (first, last)) and (footage := _wall_span(views)):
+        first, last = (times.on_day_of(footage, value, zone, now) for value in (start, end))
+        if findings.pruned_folders:
+            views, findings = _survey(plan, zone, first, last)
     where = plan.file or some_of(plan.inputs, 3)
     _require_footage(views, findings, where)
     views = [views[index] for index in choose_cameras(cameras, [view.camera.name for view in views])]
@@ -86,6 +87,14 @@ def _survey(plan: Plan, zone: str, first: Moment | None, last: Moment | None) ->
     return survey.views(), survey.findings
 
 
+def _wall_span(views: Sequence[View]) -> tuple[float, float] | None:
+    """From the first file's start to the last one's end, as far as it is known."""
+    origin = earliest_origin(views)
+    lasts = [view.camera.clips[-1] for view in views]
+    ends = [clip.start + (clip.seconds or 0.0) for clip in lasts if clip.start is not None]
+    return None if origin is None else (origin, max(ends, default=origin))
+
+
 def _require_footage(views: Sequence[View], findings: Findings, where: str) -> None:
     if not views:
         causes = [f"{problem.file}: {problem.message}" for problem in findings.problems]
@@ -119,6 +128,8 @@ def _narrowed(view: View, first: Moment | None, last: Moment | None, zone: str) 
     try:
         window = times.window(first, last, zone, camera.origin, camera.shift_seconds)
     except UsageError as error:
+        if camera.origin is not None:
+            raise
         raise UsageError(f"camera {camera.name!r}: {error}") from error
     clips = camera.clips if window[1] > 0 else ()
     if camera.origin is not None and all(clip.start is not None for clip in clips):

@@ -191,7 +191,10 @@ def _with_start(timeline: Timeline, given: str | date | None, zone: str) -> Time
         return timeline
     if given == FROM_HEADER:
         return _by_headers(timeline)
-    start = times.parse_moment(given, zone).seconds
+    moment = times.parse_moment(given, zone)
+    if not moment.is_wall:
+        raise UsageError(f"{given!r} is no date and time")
+    start = moment.seconds
     first, *rest = timeline.clips
     if first.start is not None:
         rest = [replace(clip, start=(clip.start or 0.0) - first.start + start) for clip in rest]

@@ -4,7 +4,7 @@ import math
 import numbers
 import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -18,6 +18,8 @@ class Moment:
 
     seconds: float
     is_wall: bool
+    lacks_date: bool = field(default=False, compare=False)
+    """Typed as a time of day alone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +53,12 @@ _DAY = re.compile(
 )
 _TIME_OF_DAY = re.compile(
     r"(?P<hour>\d\d?)(?::(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?|(?= ?[ap]m))"
-    r" ?(?P<half>[ap]m\b)? ?(?:(?:utc|gmt)?(?P<offset>[+-]\d\d(?::?[0-5]\d)?)|(?P<zone>z|utc|gmt|[a-z]+/\S+))?"
+    r" ?(?P<half>[ap]m\b)? ?"
+    r"(?:(?:utc|gmt)?(?P<offset>[+-]\d\d(?::?[0-5]\d)?)|(?P<zone>z|utc|gmt|[a-z]+/\S+))?"
 )
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[t_ -]?(\d\d)(\d\d)(\d\d)?)?(?![\d.,]| ?[a-y])")
+_MONTH_BY_NAME = re.compile(r"(?:(\d\d?)[ -]([a-z]{3,})|([a-z]{3,}) (\d\d?)),?[ -](\d{4})")
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _DAYS_BACK = {"today": 0, "yesterday": 1}
 _POSIX_FROM_SECONDS = 1e9  # no footage lasts 31 years, so a larger number is a POSIX time
 _POSIX_UNTIL_SECONDS = 1e11
@@ -145,11 +150,7 @@ def _wall_moment(value: str, zone: str, now: float) -> Moment | None:
     text = _tidy(value)
     if text == "now":
         return Moment(now, True)
-    if re.match(r"\d\d?([-/.])\d\d?\1\d\d", text):
-        raise UsageError(f"the order of day and month in {value!r} is ambiguous; write it like 2026-03-14")
-    if compact := _COMPACT.match(text):
-        clock = ":".join(filter(None, compact.groups()[3:]))
-        text = f"{compact[1]}-{compact[2]}-{compact[3]} {clock}{text[compact.end() :]}".strip()
+    text = _with_year_first(text)
     day = datetime.fromtimestamp(now, ZoneInfo(zone)).date()
     if dated := _DAY.match(text):
         if dated["word"]:
@@ -172,7 +173,23 @@ def _wall_moment(value: str, zone: str, now: float) -> Moment | None:
         return None
     if parts["zone"] and not dated:
         day = datetime.fromtimestamp(now, ZoneInfo(zone_name(parts["zone"]))).date()
-    return Moment(_on_day(day, parts, zone), True)
+    return Moment(_on_day(day, parts, zone), True, lacks_date=not dated)
+
+
+def _with_year_first(text: str) -> str:
+    """Respells a leading `20260314_0900`, `14 March 2026` or `14.03.2026`, unless it could be two dates."""
+    if match := _COMPACT.match(text):
+        clock = ":".join(filter(None, match.groups()[3:]))
+        return f"{match[1]}-{match[2]}-{match[3]} {clock}{text[match.end() :]}".strip()
+    if (match := _MONTH_BY_NAME.match(text)) and (name := match[2] or match[3]):
+        months = [number for number, month in enumerate(_MONTHS, 1) if month.startswith(name)]
+        return f"{match[5]}-{months[0]}-{match[1] or match[4]}{text[match.end() :]}" if months else text
+    if match := re.match(r"(\d\d?)([-/.])(\d\d?)\2(\d\d(?:\d\d)?)", text):
+        month, day = sorted([int(match[1]), int(match[3])])
+        if month < day <= 12 or len(match[4]) < 4:
+            raise UsageError(f"the order of day and month in {text!r} is ambiguous; write it like 2026-03-14")
+        return f"{match[4]}-{month}-{day}{text[match.end() :]}"
+    return text
 
 
 def _on_day(day: date, parts: re.Match[str], zone: str) -> float:
@@ -210,6 +227,32 @@ def _posix(local: datetime, zone: str) -> float:
             f"{local} occurs twice in {zone}; write {format_wall(first, zone)} or {format_wall(second, zone)}"
         )
     return second
+
+
+def on_day_of(
+    footage: tuple[float, float], value: When | None, zone: str, now: float | None = None
+) -> Moment | None:
+    """Like `parse_moment`, but a time of day alone is on the one day that fits the footage's POSIX span.
+
+    If several do, it is today's, provided that the footage reaches today.
+    """
+    moment = None if value is None else parse_moment(value, zone, now)
+    if not (moment and moment.lacks_date and isinstance(value, str)):
+        return moment
+    first, last, today = (
+        datetime.fromtimestamp(posix, ZoneInfo(zone)).date() for posix in (*footage, moment.seconds)
+    )
+    if (last - first).days <= 2:
+        days = [first + timedelta(days=offset) for offset in range((last - first).days + 1)]
+        moments = [parse_moment(f"{day} {value}", zone) for day in days]
+        fitting = [each for each in moments if first == last or footage[0] <= each.seconds <= footage[1]]
+        if len(fitting) == 1:
+            return fitting[0]
+    if first <= today <= last:
+        return moment
+    raise UsageError(
+        f"{value!r} needs a date, as in '{last} {value}': the footage runs from {first} to {last}"
+    )
 
 
 def window(

@@ -18,7 +18,7 @@ from mvsum.inputs.names import natural_key
 from mvsum.inputs.pruning import Pruner
 from mvsum.inputs.sequences import are_snapshots, sequences_in
 
-MAX_FILES = 2_000_000
+MAX_FILES = 3_000_000
 _MAX_DEPTH = 64
 _ORIGIN_BUDGET_FILES = 20_000
 _FILES_A_LISTING_COSTS = 50

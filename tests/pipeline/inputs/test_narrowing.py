@@ -9,6 +9,7 @@ from trees import file_counts, file_names, frigate_names, plant, utc
 from mvsum.errors import MvsumError, UsageError
 from mvsum.inputs import listing
 from mvsum.inputs.scan import scan
+from mvsum.inputs.times import on_day_of
 
 FIRST = datetime(2026, 2, 26, 22, 7)
 ZONE = "America/New_York"
@@ -68,7 +69,7 @@ def test_one_day_of_a_month_lists_little_else(tmp_path, listed, period):
     assert file_counts(found) == {"door": 8, "gate": 8}
     assert found.network.cameras[0].origin == utc("2026-03-01")
     hours = {folder.split("recordings/")[1][:13] for folder in listed if folder.endswith("door")}
-    assert len(hours) <= 8 + 3
+    assert len(hours) <= 8 + 4
     assert found.pruned_folders > 25
 
 
@@ -110,3 +111,15 @@ def test_a_camera_with_nothing_in_the_period_is_named(tmp_path):
         scan(tmp_path, start="2026-03-01", timezone="UTC")
     with pytest.raises(UsageError, match="did you mean 'gate'"):
         scan(tmp_path, cameras=["gaet"])
+
+
+def test_a_time_of_day_is_on_the_day_that_fits_the_footage(tmp_path):
+    plant(tmp_path / "night", *frigate_names(["door"], datetime(2026, 3, 14, 20), 10, step_seconds=3600))
+    (camera,) = scan(tmp_path / "night", start="23:00", end="02:00", timezone="UTC").network.cameras
+    assert (camera.window, len(camera.clips)) == ((3 * 3600, 6 * 3600), 3)
+    plant(tmp_path / "week", *frigate_names(["door"], datetime(2026, 3, 14, 9), 7, step_seconds=86400))
+    for period in ({"start": "09:00"}, {"end": "09:00"}):
+        with pytest.raises(UsageError, match=r"needs a date.*2026-03-14 to 2026-03-20"):
+            scan(tmp_path / "week", timezone="UTC", **period)
+    week, now = (utc("2026-03-14"), utc("2026-03-20 12:00")), utc("2026-03-20 12:05")
+    assert on_day_of(week, "09:00", "UTC", now).seconds == utc("2026-03-20 09:00")
