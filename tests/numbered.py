@@ -1,10 +1,14 @@
 """Videos whose every frame shows its own number, so a test can tell exactly which frame it got."""
 
+import math
 from fractions import Fraction
 
 import av
 import cv2
 import numpy as np
+
+from mvsum.tasks.decode.sampling import DecodeSettings, sample
+from mvsum.tasks.decode.source import Source
 
 BITS = 16
 _ROWS, _COLUMNS = 4, 4
@@ -57,7 +61,7 @@ def write_video(
     else:
         settings |= {"sc_threshold": "1000000000", "b": "1M"}
     time_base = 1 / rate if times is None else Fraction(1, 1000)
-    with open(path, "wb+") as file, av.open(file, "w", format, container_options=container_options) as out:
+    with av.open(f"file:{path}", "w", format, container_options=container_options) as out:
         stream = out.add_stream(codec, rate=rate, options=settings | (options or {}))
         stream.codec_context.thread_count = 1
         stream.codec_context.time_base = time_base
@@ -84,3 +88,10 @@ def numbers_in(path):
     """The number of every frame of a video, by a plain PyAV decode."""
     with av.open(str(path)) as container:
         return [read_number(frame.to_ndarray(format="gray")) for frame in container.decode(video=0)]
+
+
+def whole(source):
+    """All the samples of a path or a Source, with the default settings."""
+    source = source if isinstance(source, Source) else Source(str(source))
+    (sampled,) = sample(source, DecodeSettings(), [(0, math.inf)])
+    return sampled

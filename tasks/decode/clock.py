@@ -45,6 +45,8 @@ class Clock:
         self._peaks: deque[float] = deque(maxlen=3)
         self._recent: deque[float] = deque(maxlen=_MAX_REORDER)
         self._last_pts: float | None = None
+        self._debt = 0.0
+        """What small shifts have added. Later gaps give it back, so that jitter does not build up."""
 
     def timed(self, pictures: Iterable[Picture]) -> Iterator[Picture]:
         source = iter(pictures)
@@ -75,6 +77,9 @@ class Clock:
             whole = round(peak / step)
             return (whole + 1) * step if abs(whole * step - peak) < 1e-5 else peak + step
         time = round(pts + self._offset, 6)
+        if self._debt and time > peak + 1.5 * self._step:
+            repaid = min(self._debt, time - peak - self._step)
+            self._debt, self._offset, time = self._debt - repaid, self._offset - repaid, time - repaid
         if peak < time <= peak + _LOOKAHEAD * self._step:
             return time
         if (
@@ -123,6 +128,8 @@ class Clock:
         leading = [each for each in coming if time - _LOOKAHEAD * self._step < each < time]
         shift = self._peaks[-1] + self._step - min(leading if self._reorders and leading else [time])
         self._offset += shift
+        if not self._reorders and 0 < shift <= _LOOKAHEAD * self._step:
+            self._debt += shift
         self.has_shifted = True
         return time + shift
 

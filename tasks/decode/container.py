@@ -1,10 +1,12 @@
 """Opens a video file, cheaply and without letting it open anything else."""
 
+import contextlib
 from typing import Any
 
 import av
 from av.container import InputContainer
 from av.stream import Disposition
+from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
 from mvsum.tasks.decode.files import File
@@ -28,6 +30,7 @@ class Container:
     """The video stream of one file."""
 
     def __init__(self, path: str) -> None:
+        self._path = path
         self.file = File(path)
         try:
             self._head = self.file.read(1024)
@@ -45,6 +48,18 @@ class Container:
         """Go back to the first packet, which seeking does not reliably reach."""
         self.input.close()
         self._open()
+
+    def decoder(self, skips_loop_filter: bool = False) -> VideoCodecContext:
+        """PyAV fixes the choice when a decoder opens, so the other kind comes from opening the file again."""
+        if skips_loop_filter not in self._decoders:
+            codec = self.codec
+            if self._decoders:
+                with contextlib.closing(Container(self._path)) as twin:
+                    codec = twin.codec
+            if skips_loop_filter:
+                codec.options["skip_loop_filter"] = "all"
+            self._decoders[skips_loop_filter] = codec
+        return self._decoders[skips_loop_filter]
 
     @property
     def stated_seconds(self) -> float | None:
@@ -88,6 +103,7 @@ class Container:
         self.tick_seconds = float(self.stream.time_base or 0)
         self.codec.thread_count = 1
         self.codec.options = dict(_DECODER_OPTIONS)
+        self._decoders: dict[bool, VideoCodecContext] = {}
 
     def _open_input(self) -> InputContainer:
         # With sortdts, AVI is read by its index, so frames keep their times after a damaged stretch.

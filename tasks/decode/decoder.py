@@ -28,7 +28,7 @@ class Decoder:
         """What the last group lost, once its frames have been taken."""
 
     def frames(
-        self, group: Group, wanted: Sequence[Picture], fill: bool = True
+        self, group: Group, wanted: Sequence[Picture], fill: bool = True, skips_loop_filter: bool = False
     ) -> Iterator[tuple[float, av.VideoFrame]]:
         """The times and frames of `wanted`, which is in display order, up to any damage.
 
@@ -37,7 +37,7 @@ class Decoder:
         if group.resumes and self.loss:
             self.loss = Loss(group.start, group.end, self.loss.cause)
             return
-        codec = self._container.codec
+        codec = self._container.decoder(skips_loop_filter)
         if not group.resumes:
             codec.flush_buffers()
             self._ready.clear()

@@ -35,8 +35,18 @@ class Group:
         return self.shown[0].time
 
 
-def split_groups(pictures: Iterable[Picture], step: float, start: float = -math.inf) -> Iterator[Group]:
-    """Group timed pictures that begin with a keyframe. Nothing before `start` is shown."""
+def split_groups(pictures: Iterable[Picture], step: float, start: float, may_pause: bool) -> Iterator[Group]:
+    """Group timed pictures that begin with a keyframe. Nothing before `start` is shown.
+
+    A recorder that waits for motion leaves long pauses before keyframes. With `may_pause` they are
+    no part of any group; without, the last frame stays on display, as in a screen recording.
+    """
+
+    def ended(shown: list[Picture], end: float) -> float:
+        last = shown[-1]
+        is_pause = may_pause and not last.fault and end - last.time > max(LEAP_SECONDS, 100 * step)
+        return round(last.time + step, 6) if is_pause else end
+
     held: list[Picture] = []
     cut = size = 0
     peak = -math.inf
@@ -48,7 +58,7 @@ def split_groups(pictures: Iterable[Picture], step: float, start: float = -math.
             if not continues or picture.is_key or len(held) - cut > 4 * _DECODER_DELAY:
                 end = held[cut].time
                 if shown := _shown(held, start, end):
-                    yield Group(held, shown, _end_before_pause(shown[-1], end, step), resumes, continues)
+                    yield Group(held, shown, ended(shown, end), resumes, continues)
                 held, cut, size, start, resumes = held[cut:], 0, 0, end, continues
         if picture.time > peak:
             peak = picture.time
@@ -59,7 +69,7 @@ def split_groups(pictures: Iterable[Picture], step: float, start: float = -math.
     if cut and held[cut].is_key:
         end = held[cut].time
         if shown := _shown(held, start, end):
-            yield Group(held, shown, _end_before_pause(shown[-1], end, step), resumes)
+            yield Group(held, shown, ended(shown, end), resumes)
         held, start, resumes = held[cut:], end, False
     if shown := _shown(held, start, math.inf):
         yield Group(held, shown, round(shown[-1].time + shown_seconds(shown[-1], step), 6), resumes)
@@ -67,9 +77,3 @@ def split_groups(pictures: Iterable[Picture], step: float, start: float = -math.
 
 def _shown(pictures: list[Picture], start: float, end: float) -> list[Picture]:
     return sorted((each for each in pictures if start <= each.time < end), key=attrgetter("time"))
-
-
-def _end_before_pause(last: Picture, next_start: float, step: float) -> float:
-    """A recorder that waits for motion leaves long pauses before keyframes. They are not footage."""
-    is_pause = not last.fault and next_start - last.time > max(LEAP_SECONDS, 100 * step)
-    return round(last.time + step, 6) if is_pause else next_start

@@ -62,7 +62,8 @@ def read_pictures(container: Container) -> Iterator[Picture]:
             if is_key and is_h264 and nal.h264_slice_type(data, prefix) in ("P", "B"):
                 is_key = False
         # Damage begins somewhere in the packet before the first one that is visibly bad.
-        if held and (follows_hole or is_broken) and not (is_key and is_broken and not _ends_in_zeros(held)):
+        may_begin_earlier = is_broken and not is_partial
+        if held and (follows_hole or (may_begin_earlier and (not is_key or _ends_in_zeros(held)))):
             held.fault = DAMAGED
         if held and is_lone_field and is_field and (held.is_key or not is_key):
             held.packets.append(packet)

@@ -20,6 +20,7 @@ _HEAD_PICTURES = 34
 _SEEK_BEYOND_SECONDS = 4.0
 """A shorter way is demuxed."""
 _SEEKABLE_FORMATS = ("mov", "matroska", "avi", "mpegts", "mpeg", "flv")
+_RECORDER_FORMATS = ("dhav", "mpeg", "mpegts")
 _UNREAD_BYTES = 2**16
 
 
@@ -78,14 +79,13 @@ class Reader:
             return Loss(self._last.end, round(stated, 6), CUT_SHORT)
         last = self._last.pictures[-1].packets[-1]
         unread = container.file.size - (last.pos or container.file.size) - last.size
-        # With sound, the header's length and the unread bytes may both be the sound's.
-        if (
-            container.format == "matroska"
-            and len(container.input.streams) == 1
-            and stated > self._last.end + 1
-        ):
-            is_damaged = unread > _UNREAD_BYTES + container.file.size // 100
-            return Loss(self._last.end, round(stated, 6), DAMAGED) if is_damaged else None
+        # In Matroska with sound, the header's length and the unread bytes may both be the sound's.
+        is_video_length = container.format == "avi" or (
+            container.format == "matroska" and len(container.input.streams) == 1
+        )
+        is_unread = unread > _UNREAD_BYTES + container.file.size // 100
+        if is_video_length and is_unread and stated > self._last.end + 1:
+            return Loss(self._last.end, round(stated, 6), DAMAGED)
         return None
 
     def _read_head(self) -> None:
@@ -138,7 +138,9 @@ class Reader:
             margin = _HEAD_PICTURES * self._step
             timed = in_display_order(timed, self.container, lambda end: end + margin > self._target)
         first = next(timed)
-        yield from split_groups(chain([first], timed), self._step, first.time if start is None else start)
+        start = first.time if start is None else start
+        may_pause = self.container.format in _RECORDER_FORMATS
+        yield from split_groups(chain([first], timed), self._step, start, may_pause)
 
     def _seek(self, seconds: float) -> Iterator[Group]:
         """Groups from a keyframe at or before `seconds`. Seeks can land late, so each is checked."""
@@ -167,16 +169,19 @@ class Reader:
 
 
 def _from_keyframe(pictures: Iterator[Picture]) -> Iterator[Picture]:
-    """A recording can begin in mid-group. Those pictures cannot be displayed, and are no damage."""
-    return dropwhile(lambda picture: not picture.is_key, pictures)
+    """A recording can begin in mid-group. Those pictures cannot be displayed, and are no damage.
+
+    A damaged keyframe is no longer recognised as one, but still marks where the recording began.
+    """
+    return dropwhile(lambda picture: not (picture.is_key or picture.fault), pictures)
 
 
 def _can_decode(container: Container, head: list[Picture], picture: Picture) -> bool:
     """Pictures displayed before the first keyframe may or may not refer to a group that is not there."""
-    frames = []
+    codec, frames = container.decoder(), []
     packets = [packet for each in head[: head.index(picture) + 1] for packet in each.packets]
     for packet in [*packets, None]:
         with contextlib.suppress(av.FFmpegError):
-            frames += container.codec.decode(packet)
-    container.codec.flush_buffers()
+            frames += codec.decode(packet)
+    codec.flush_buffers()
     return any(frame.pts == picture.serial and not frame.is_corrupt for frame in frames)

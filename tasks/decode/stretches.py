@@ -1,12 +1,13 @@
 """Samples a source stretch by stretch: a group of pictures of a video, or one picture of a sequence."""
 
 import contextlib
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from mvsum.tasks.decode import images
+from mvsum.tasks.decode import drift, images
 from mvsum.tasks.decode.choice import SLACK, Chooser
 from mvsum.tasks.decode.decoder import Decoder
 from mvsum.tasks.decode.groups import Group
@@ -50,10 +51,15 @@ class VideoStretches:
         self._held: Stretch | None = None
         self._is_finished = False
         self.size = (reader.container.codec.width, reader.container.codec.height)
+        shrink = math.prod(self.size) / math.prod(self._small)
+        self._is_large = shrink >= drift.MIN_SHRINK and reader.container.codec_name in drift.CODECS
+        self._tried = -1.0
+        self._passed_trial = False
 
     def between(self, start: float, end: float) -> Iterator[Stretch]:
         """The stretches that reach into a span. Later calls must ask for later spans."""
-        self._reader.skip_to(self._chooser.restart_before(start))
+        needed = max(start, 0) // drift.TRIAL_SECONDS * drift.TRIAL_SECONDS if self._is_large else start
+        self._reader.skip_to(self._chooser.restart_before(needed))
         if self._held:
             yield self._held
         while not self._is_finished and not (self._held and self._held.end >= end):
@@ -64,16 +70,32 @@ class VideoStretches:
                     yield self._held
                 return
             chosen = self._chooser.choose([picture.time for picture in group.shown], group.end)
-            if group.end > start or group.continues:
-                self._held = self._decode(group, [group.shown[index] for index in chosen], start)
+            period = (group.end - 1e-7) // drift.TRIAL_SECONDS
+            is_trial = bool(chosen) and self._is_large and group.end > needed and period != self._tried
+            if is_trial:
+                self._tried = period
+            if group.end > start or group.continues or is_trial:
+                self._held = self._sample(group, [group.shown[index] for index in chosen], is_trial)
                 yield self._held
 
-    def _decode(self, group: Group, wanted: list[Picture], start: float) -> Stretch:
+    def _sample(self, group: Group, wanted: list[Picture], is_trial: bool) -> Stretch:
+        """Leave out the loop filter if the result shows that to be harmless."""
+        if is_trial:
+            self._passed_trial = False
+        is_near = wanted and wanted[-1].serial - group.pictures[0].serial <= drift.MAX_PICTURES
+        if is_near and (is_trial or self._passed_trial) and not (group.resumes or group.continues):
+            stretch = self._decode(group, wanted, skips_loop_filter=True)
+            level = drift.TRIAL_LEVEL if is_trial else drift.GUARD_LEVEL
+            if drift.is_steady([frame for _, frame, _ in stretch.samples], level):
+                self._passed_trial = True
+                return stretch
+        return self._decode(group, wanted, skips_loop_filter=False)
+
+    def _decode(self, group: Group, wanted: list[Picture], skips_loop_filter: bool) -> Stretch:
         samples = []
-        for time, frame in self._decoder.frames(group, wanted):
+        for time, frame in self._decoder.frames(group, wanted, skips_loop_filter=skips_loop_filter):
             self.size = self._painter.size(frame)
-            if time >= start:
-                samples.append((time, to_sample(self._painter.rgb(frame, self._small)), self.size))
+            samples.append((time, to_sample(self._painter.rgb(frame, self._small)), self.size))
         # A B-frame comes out before the frame it refers to, whose damage shows only then.
         if loss := self._decoder.loss:
             samples = [each for each in samples if each[0] < loss.start]
