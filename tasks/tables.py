@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -25,4 +26,4 @@ def concatenate(tables: Sequence[Table]) -> Table:
 def runs(breaks: np.ndarray) -> list[slice]:
     """Slices of len(breaks) + 1 rows, cut between rows i and i + 1 wherever breaks[i] is true."""
     cuts = [0, *(np.flatnonzero(breaks) + 1).tolist(), len(breaks) + 1]
-    return [slice(start, stop) for start, stop in zip(cuts, cuts[1:], strict=False)]
+    return [slice(start, stop) for start, stop in pairwise(cuts)]

@@ -40,7 +40,9 @@ class Foreground:
     restless: np.ndarray
     """(H, W): foliage, screens and clocks."""
     misfit: np.ndarray
-    """(n,): the median difference in grey levels. It is high where there is no quiet background."""
+    """(n,): the difference, in grey levels, that a third of the picture exceeds: high with no quiet background."""
+    raining: np.ndarray
+    """(n,): specks are scattered all over this frame and its neighbours."""
     relighter: Relighter
     light: np.ndarray
     """Each frame's coefficients for `relighter`."""
@@ -66,24 +68,34 @@ def find_foreground(frames: np.ndarray, times: np.ndarray, level: float) -> Fore
     swaying = _often(change_counts, SWAYING_SHARE * len(frames))
 
     strength, changed = np.empty_like(sizes), np.empty(sizes.shape, bool)
-    inverse = 16 / threshold
+    inverse, scatter = 16 / threshold, np.ones(len(frames))
     for index, frame in enumerate(frames):
         size = sizes[index]
         if swaying.any():
             size = _beyond_sway(size, frame, relighter.predict(light[index]), swaying)
-        scaled = size * inverse
-        scatter = max(1.0, SCATTER_FACTOR * _typical_peak(scaled) / 16)
-        strength[index] = cv2.convertScaleAbs(scaled, alpha=1 / scatter)
-        changed[index] = steps[index] * inverse > 16 * scatter
+        strength[index], scatter[index] = _above_scatter(size * inverse)
+        if scatter[index] > 1:
+            # Rain is thin and bright, so whatever is thick or dark is spared its higher threshold.
+            thick = cv2.morphologyEx(size, cv2.MORPH_OPEN, SQUARE)
+            spared, _ = _above_scatter(np.where(residuals[index, ..., 0] < 0, size, thick) * inverse)
+            np.maximum(strength[index], spared, out=strength[index])
+        changed[index] = steps[index] * inverse > 16
     return Foreground(
         strength=strength,
         changed=changed,
         resting=_resting(strength, changed, times),
         restless=_with_text_rows(_often(change_counts, RESTLESS_SHARE * len(frames))),
-        misfit=np.median(sizes[:, ::4, ::4].reshape(len(frames), -1), axis=1),
+        misfit=np.array([_misfit(residual) for residual in residuals]),
+        raining=np.convolve(scatter > 1, np.ones(9))[4:-4] >= 4,
         relighter=relighter,
         light=light,
     )
+
+
+def _misfit(change: np.ndarray) -> float:
+    """Averaged over a few pixels first, which removes sensor noise and leaves a picture that has moved."""
+    luma = cv2.blur(change[..., 0].astype(np.float32), (3, 3))[1::3, 1::3].ravel()
+    return float(np.partition(np.abs(luma), len(luma) * 2 // 3)[len(luma) * 2 // 3])
 
 
 def _often(counts: np.ndarray, least: float) -> np.ndarray:
@@ -97,6 +109,11 @@ def _beyond_sway(size: np.ndarray, frame: np.ndarray, predicted: np.ndarray, whe
     above = cv2.subtract(frame, cv2.dilate(predicted, reach))
     below = cv2.subtract(cv2.erode(predicted, reach), frame)
     return cv2.copyTo(cv2.min(size, magnitude(cv2.max(above, below))), where.view(np.uint8), size.copy())
+
+
+def _above_scatter(scaled: np.ndarray) -> tuple[np.ndarray, float]:
+    scatter = max(1.0, SCATTER_FACTOR * _typical_peak(scaled) / 16)
+    return cv2.convertScaleAbs(scaled, alpha=1 / scatter), scatter
 
 
 def _typical_peak(image: np.ndarray) -> float:

@@ -1,6 +1,7 @@
 """Turn one frame's foreground pixels into subjects, and describe the largest."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import cv2
 import numpy as np
@@ -11,14 +12,21 @@ from mvsum.tasks.activity.lighting import edges, magnitude
 
 JOIN = np.ones((5, 3), np.uint8)
 """Bridges the gap where a belt or a shirt matches the wall."""
-FAINT_EVIDENCE = 8.0
-"""The least sum, over a subject's pixels, of their differences in units of the threshold."""
-RESTLESS_OVERLAP = 0.7
+SOLID = np.ones((5, 5), np.uint8)
+FAINT_EVIDENCE = 4.0
+FAINT_EXCESS = 0.4
+"""The least sum, and the least mean, over a subject's pixels of their excess in units of the threshold."""
+RAIN_EVIDENCE = 22.0
+SHOWS_THROUGH = 0.8
+MOST_PARTS = 12
+RESTLESS_OVERLAP = 0.75
 SOFT_OUTLINE = 0.45
 """A patch whose steepest step is under this share of its depth is light or shadow."""
 COMPANION_SHARE = 0.1
 BANDS = ((0.15, 0.5), (0.55, 0.95))
 """Upper and lower body, as shares of a subject's height."""
+
+Box = tuple[int, int, int, int]
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,7 @@ class Subjects:
     count: int
     motion: float
     """The share of their pixels that differ from both the frame before and the frame after."""
-    box: tuple[int, int, int, int]
+    box: Box
     """Of the largest."""
     colours: np.ndarray
     """(2, 2, 3): for each of BANDS, the YCrCb of the largest and of the background behind it."""
@@ -45,43 +53,81 @@ def find_subjects(
     mask = (strength > 16) & watched
     if foreground.resting[index].any():
         mask &= cv2.dilate(foreground.resting[index].view(np.uint8), SQUARE) == 0
-    if np.count_nonzero(mask & ~foreground.restless) < 3:
+    if np.count_nonzero(mask) < 3:
+        return None
+    # Leaves and digits leave specks. A solid mass in a restless place is someone who keeps moving there.
+    solid = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, SOLID).view(bool)
+    calm = (solid | ~foreground.restless)[mask]
+    if np.count_nonzero(calm) < 3:
         return None
     count, labels = cv2.connectedComponents(cv2.dilate(mask.view(np.uint8), JOIN))
     owners = labels[mask]
-    calm = ~foreground.restless[mask]
-    evidence = np.bincount(owners, np.minimum(strength[mask], 64) / 16 * calm, count)
+    evidence = np.bincount(owners, (np.minimum(strength[mask], 64) / 16 - 1) * calm, count)
     areas = np.bincount(owners, minlength=count)
-    real = (evidence >= FAINT_EVIDENCE) & (np.bincount(owners, calm, count) > (1 - RESTLESS_OVERLAP) * areas)
+    least = RAIN_EVIDENCE if foreground.raining[index] else FAINT_EVIDENCE
+    real = evidence >= np.maximum(least, FAINT_EXCESS * areas)
+    real &= np.bincount(owners, calm, count) > (1 - RESTLESS_OVERLAP) * areas
     if not real.any():
         return None
 
     predicted = foreground.relighter.predict(foreground.light[index])
     change = cv2.subtract(frame, predicted, dtype=cv2.CV_16S)
-    size = magnitude(change)
-    steps = edges(change)[mask]
-    sharpness = np.zeros(count)
-    for label in np.flatnonzero(real):
-        own = owners == label
-        sharpness[label] = _upper(steps[own]) / max(1, _upper(size[mask][own]))
-    real &= sharpness >= SOFT_OUTLINE
-    if not real.any():
+    size, steps = magnitude(change), edges(change)
+    details = [cv2.Laplacian(image[..., 0], cv2.CV_32F) for image in (frame, predicted)]
+    parts, sharpness = [], {}
+    for label in sorted(np.flatnonzero(real), key=lambda label: -evidence[label])[:MOST_PARTS]:
+        own = mask & (labels == label)
+        sharpness[label] = _upper(steps[own]) / max(1, _upper(size[own]))
+        if sharpness[label] >= SOFT_OUTLINE and not _shows_through(own, *details):
+            parts.append((label, _box(own)))
+    if not parts:
         return None
 
-    largest = int(np.argmax(evidence * real))
-    own = mask & (labels == largest)
-    left, top, width, height = cv2.boundingRect(own.view(np.uint8))
-    mask &= real[labels]
+    bodies = _bodies(parts)
+    weights = np.array([evidence[body].sum() for body in bodies])
+    largest = bodies[np.argmax(weights)]
+    own = mask & np.isin(labels, largest)
+    mask &= np.isin(labels, [label for label, _ in parts])
     after = foreground.changed[index + 1] if index + 1 < len(foreground.changed) else False
+    box = _box(own)
     return Subjects(
         mask=mask,
-        evidence=float(evidence[largest]),
-        count=int(np.count_nonzero(real & (evidence >= COMPANION_SHARE * evidence[largest]))),
+        evidence=float(weights.max()),
+        count=int(np.count_nonzero(weights >= COMPANION_SHARE * weights.max())),
         motion=np.count_nonzero(mask & foreground.changed[index] & after) / np.count_nonzero(mask),
-        box=(left, top, left + width, top + height),
-        colours=_band_colours(frame, predicted, size * own, top, height),
-        sharpness=float(sharpness[largest]),
+        box=box,
+        colours=_band_colours(frame, predicted, size * own, box[1], box[3] - box[1]),
+        sharpness=sharpness[largest[0]],
     )
+
+
+def _box(mask: np.ndarray) -> Box:
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return left, top, left + width, top + height
+
+
+def _shows_through(own: np.ndarray, frame_detail: np.ndarray, background_detail: np.ndarray) -> bool:
+    """Whether the background's texture is still there, as it is under light or shadow."""
+    inside = cv2.erode(own.view(np.uint8), SQUARE).view(bool)
+    where = inside if np.count_nonzero(inside) >= 30 else own
+    seen, behind = frame_detail[where], background_detail[where]
+    return bool(seen @ behind > SHOWS_THROUGH * np.sqrt((seen @ seen) * (behind @ behind)))
+
+
+def _bodies(parts: list[tuple[int, Box]]) -> list[list[int]]:
+    """Group parts that stand one above the other, as a head and legs do when the coat matches the wall."""
+    bodies: list[tuple[list[int], Box]] = []
+    for label, part in parts:
+        for number, (labels, body) in enumerate(bodies):
+            across = min(body[2], part[2]) - max(body[0], part[0])
+            gap = max(body[1], part[1]) - min(body[3], part[3])
+            if across >= 0.5 * (part[2] - part[0]) and gap <= max(body[3] - body[1], part[3] - part[1]):
+                joined = (*map(min, body[:2], part[:2]), *map(max, body[2:], part[2:]))
+                bodies[number] = [*labels, label], cast(Box, joined)
+                break
+        else:
+            bodies.append(([label], part))
+    return [labels for labels, _ in bodies]
 
 
 def _upper(values: np.ndarray) -> float:
@@ -102,7 +148,7 @@ def _band_colours(
     return colours
 
 
-def resting_beside(subjects: Subjects, resting: np.ndarray) -> tuple[int, int, int, int] | None:
+def resting_beside(subjects: Subjects, resting: np.ndarray) -> Box | None:
     """The box of the resting pixels that the subjects touch: where one has stopped, or had been waiting."""
     if not resting.any():
         return None
@@ -111,5 +157,4 @@ def resting_beside(subjects: Subjects, resting: np.ndarray) -> tuple[int, int, i
     beside = resting & (labels == np.argmax(touched) + 1)
     if not touched.any() or np.count_nonzero(beside) < 0.25 * np.count_nonzero(subjects.mask):
         return None
-    left, top, width, height = cv2.boundingRect(beside.view(np.uint8))
-    return left, top, left + width, top + height
+    return _box(beside)

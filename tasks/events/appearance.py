@@ -7,10 +7,11 @@ COVERAGES = np.array([1.0, 0.8, 0.62])
 CHROMA_SIGMA = 9.0
 CHROMA_SHARE = 0.22
 """Saturated colours differ more between cameras than greys do."""
-LUMA_SIGMA = 0.55
+LUMA_SIGMA = 0.4
 """Of the logarithm of luma, which exposure shifts freely."""
+INFRARED_LUMA_WEIGHT = 0.5
 BAND_WEIGHTS = np.array([1.0, 0.5])
-UNKNOWN_COLOUR = 1.0
+UNKNOWN_COLOUR = 0.8
 """The squared distance granted where infrared hides the colour: less than a mismatch, more than a match."""
 
 
@@ -24,6 +25,7 @@ def unlikeness(first: np.ndarray, second: np.ndarray, monochrome: np.ndarray) ->
     saturation = np.minimum(np.hypot(one[..., 1], one[..., 2]), np.hypot(other[..., 1], other[..., 2]))
     chroma = np.square(one[..., 1:] - other[..., 1:]).sum(axis=-1)
     chroma /= np.square(CHROMA_SIGMA + CHROMA_SHARE * saturation)
+    luma[monochrome] *= INFRARED_LUMA_WEIGHT
     chroma[monochrome] = UNKNOWN_COLOUR / BAND_WEIGHTS.sum()
     return np.sqrt((luma + chroma).min(axis=(1, 2)) @ BAND_WEIGHTS)
 

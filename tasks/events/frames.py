@@ -30,6 +30,7 @@ def frame_sightings(starts_shot: np.ndarray, times: np.ndarray, ends: np.ndarray
         colours=np.zeros((count, 0)),
         monochrome=np.zeros(count, bool),
         palette=np.zeros((count, 0)),
+        vague=np.ones(count, bool),
         sample=samples[:, None],
         time=times[:, None],
         box=np.full((count, 1, 4), np.nan, np.float32),

@@ -9,7 +9,7 @@ import numpy as np
 
 from mvsum.tasks.events.appearance import unlikeness
 from mvsum.tasks.events.sightings import Kind, Sightings
-from mvsum.tasks.tables import take
+from mvsum.tasks.tables import concatenate, take
 
 LAG_STEP_SECONDS = 0.1
 TIMING_SIGMA = 0.65
@@ -18,9 +18,14 @@ LENGTH_SIGMA = 0.9
 SHARES = np.array([0.05, 0.15, 0.4, 0.8])
 """How many of one camera's presences another may see too."""
 SKEW_EVIDENCE = 7.0
-OVERLAP_EVIDENCE = 1.5
+OVERLAP_EVIDENCE = 1.0
 """In nats: for a lag against none, and for lengths that agree against lengths that are independent."""
+PROVEN_RELIEF = 2.5
+"""Less is asked of both once some clock in the network has been shown to be wrong."""
 FEWEST_MATCHES = 3
+USUAL_SHARE = 0.3
+WALK_SHARE = 0.8
+LONG_STAY_SECONDS = 15.0
 SMALLEST_SKEW_SECONDS = 1.5
 CHANCE_LAGS = (-53.0, -37.0, -23.0, 23.0, 37.0, 53.0)
 
@@ -37,7 +42,8 @@ class Alignment:
     offsets: np.ndarray
     """Seconds to add to each camera's times."""
     overlap: np.ndarray
-    """(K, K): the chance that look-alikes seen at once by two cameras are more than a coincidence."""
+    """(K, K, 2). The chance that look-alikes seen at once by two cameras are more than a coincidence, and
+    how well other shared presences attest that the two overlap, both from 0 to 1."""
 
 
 @dataclass(frozen=True)
@@ -62,13 +68,20 @@ def align(sightings: Sightings, given: np.ndarray, settings: OffsetSettings) -> 
     for a, b in combinations([camera for camera, view in enumerate(views) if len(view.start)], 2):
         pairs[a, b] = _near_pairs(views[a], views[b], lags[-1] + max(CHANCE_LAGS))
         evidence[a, b] = _evidence(pairs[a, b], views[a], views[b], lags)
-    offsets = _merge_clocks(pairs, evidence, lags, given) if settings.max_seconds else np.zeros(len(given))
+    offsets = np.zeros(len(given))
+    if settings.max_seconds:
+        offsets = _merge_clocks(pairs, evidence, lags, given, [len(view.start) for view in views])
 
-    overlap = np.ones((len(given), len(given)))
+    overlap = np.ones((len(given), len(given), 2))
     for (a, b), pair in pairs.items():
         apart = pair.lag - (offsets[a] - offsets[b])
-        seen, *by_chance = (pair.alike @ (np.abs(apart - lag) < 3) / 4 for lag in (0, *CHANCE_LAGS))
-        overlap[a, b] = overlap[b, a] = np.clip((seen - 1.5 * np.mean(by_chance) + 1) / (seen + 1), 0, 1)
+        seen, *by_chance = (
+            np.minimum(pair.alike / 2, 1) @ (np.abs(apart - lag) < 3) for lag in (0, *CHANCE_LAGS)
+        )
+        excess = seen - 1.5 * np.mean(by_chance)
+        # One match, the one in question, attests nothing; with few presences, overlap is presumed.
+        share = (max(0, excess - 0.5) + USUAL_SHARE) / min(len(views[a].start), len(views[b].start))
+        overlap[a, b] = overlap[b, a] = np.clip([(excess + 1) / (seen + 1), share / USUAL_SHARE], 0, 1)
     return Alignment(offsets, overlap)
 
 
@@ -89,7 +102,7 @@ def _near_pairs(one: Sightings, other: Sightings, reach_seconds: float) -> _Pair
     return _Pairs(
         lag=other_middles[j] - middles[i],
         length=(lengths[i] + other_lengths[j]) / 2,
-        alike=np.where(monochrome, 1, 4) * np.exp(-0.5 * np.square(distance / 1.5)),
+        alike=np.where(monochrome, 1, 4) * np.exp(-0.5 * np.square(distance / 1.0)),
         as_long=0.1 + 0.9 * as_long,
     )
 
@@ -120,6 +133,7 @@ def _merge_clocks(
     evidence: dict[tuple[int, int], np.ndarray],
     lags: np.ndarray,
     given: np.ndarray,
+    counts: list[int],
 ) -> np.ndarray:
     """Join groups of cameras, best evidence first, so that a camera is weighed against a whole group."""
     offsets, group = np.zeros(len(given)), np.arange(len(given))
@@ -131,6 +145,7 @@ def _merge_clocks(
             if group[a] != group[b]:
                 between.setdefault((min(group[a], group[b]), max(group[a], group[b])), []).append((a, b))
         options = []
+        relief = PROVEN_RELIEF * (np.ptp(offsets) >= 2 * SMALLEST_SKEW_SECONDS)
         for (kept, moved), members in between.items():
             # Moving the second group by x puts each pair at the lag `base + sign * x`.
             terms = [(offsets[a] - offsets[b], 1 if group[a] == moved else -1, (a, b)) for a, b in members]
@@ -143,7 +158,12 @@ def _merge_clocks(
                 take(pairs[p], np.abs(pairs[p].lag - base - sign * lags[peak]) < 4 * TIMING_SIGMA)
                 for base, sign, p in terms
             ]
-            if curve[peak] - max(0, curve[in_step].max()) >= SKEW_EVIDENCE and _views_overlap(matches):
+            most = sum(max(counts[a], counts[b]) for a, b in members)
+            gain = curve[peak] - max(0, curve[in_step].max())
+            if (
+                gain >= SKEW_EVIDENCE - relief
+                and _overlap_evidence(matches, most) >= OVERLAP_EVIDENCE - relief
+            ):
                 options.append((curve[peak], kept, moved, lags[peak]))
             elif curve[in_step].max() > SKEW_EVIDENCE / 2:
                 options.append((curve[in_step].max(), kept, moved, lags[in_step][np.argmax(curve[in_step])]))
@@ -161,17 +181,24 @@ def _merge_clocks(
     return offsets
 
 
-def _views_overlap(matches: list[_Pairs]) -> bool:
-    """Whether matches at one lag are simultaneous views, and not a walk from one camera to the next.
+def _overlap_evidence(matches: list[_Pairs], most: int) -> float:
+    """Nats for matches at one lag being simultaneous views, and not a walk from one camera to the next.
 
-    Simultaneous views of a presence are about equally long. On a walk, the lengths are independent, or
-    else both follow the walker's pace, and then so does the lag.
+    Simultaneous views of a presence are about equally long. On a walk the lengths are independent, or
+    follow the walker's pace, and then so does the lag. If nearly all of the `most` possible presences
+    match, each over before its match begins, a steady walk explains them as well as a clock does, unless
+    someone lingered as long in both.
     """
-    kept = [take(pairs, pairs.alike > 0.3) for pairs in matches]
+    kept = [take(pairs, pairs.alike > 0.5) for pairs in matches]
     kept = [pairs for pairs in kept if len(pairs.lag)]
     if sum(len(pairs.lag) for pairs in kept) < FEWEST_MATCHES:
-        return False
+        return -np.inf
     lag = np.concatenate([np.abs(pairs.lag) - np.abs(pairs.lag).mean() for pairs in kept])
     length = np.concatenate([pairs.length - pairs.length.mean() for pairs in kept])
-    follows_pace = np.square(lag - length).sum() < np.square(lag).sum()
-    return not follows_pace and sum(np.log(pairs.as_long).sum() for pairs in kept) >= OVERLAP_EVIDENCE
+    every = concatenate(kept)
+    follows_pace = np.square(lag - length).sum() < 0.6 * np.square(lag).sum()
+    lingered = (every.length > max(LONG_STAY_SECONDS, 2 * np.median(every.length))) & (every.as_long > 0.5)
+    in_turn = len(every.lag) >= WALK_SHARE * most and np.median(np.abs(every.lag) - every.length) > 0
+    if follows_pace or (in_turn and not lingered.any()):
+        return -np.inf
+    return float(np.minimum(every.alike / 3, 1) @ np.log(every.as_long))

@@ -1,6 +1,7 @@
 """Group a fixed view's active samples into continuous presences."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from mvsum.tasks.activity.detect import Activity
 from mvsum.tasks.events.appearance import unlikeness
@@ -14,8 +15,12 @@ IDLE_SECONDS = 45.0
 VISIT_SECONDS = 900.0
 """What stays at rest for longer has parked, and its arrival and departure are two events."""
 LOOK_BACK = 50
-ALIKE = 2.5
-CLEAR_EVIDENCE = 16.0
+ALIKE = 1.8
+CLEAR_EVIDENCE = 20.0
+LEFTOVER_SHARE = 0.03
+CLUTTER_SAMPLES = 80
+CLUTTER_SHARE = 0.1
+CLUTTER_JUMP = 0.2
 MOVING_SHARE = 0.2
 TEXT_HEIGHT = 0.07
 TEXT_MARGIN = 0.15
@@ -28,8 +33,11 @@ def touches_edge(boxes: np.ndarray) -> np.ndarray:
 def find_presences(
     activity: Activity, times: np.ndarray, active: np.ndarray, step: float
 ) -> list[np.ndarray]:
-    """The indices of the samples of each presence, given which are `active` and the `step` between samples."""
-    samples = np.flatnonzero(active)
+    """The samples of each presence, given which are `active` and the `step` between samples."""
+    # A still speck beside a much larger subject is its shadow or a moved chair, and joins nothing.
+    nearby = sliding_window_view(np.pad(activity.evidence * active, 5), 11).max(axis=1)
+    leftover = (activity.evidence < LEFTOVER_SHARE * nearby) & (activity.motion < MOVING_SHARE)
+    samples = np.flatnonzero(active & ~leftover & (activity.evidence > _clutter(activity, active)))
     if not len(samples):
         return []
     presences: list[list[np.ndarray]] = []
@@ -45,17 +53,46 @@ def find_presences(
     return [np.concatenate(bursts) for bursts in presences]
 
 
+def _clutter(activity: Activity, active: np.ndarray) -> np.ndarray:
+    """For each sample, the evidence that rain, snow or insects reach around then.
+
+    They show as faint specks in many samples, each nowhere near the last, as no walker is.
+    """
+    samples = np.flatnonzero(active)
+    stray = np.zeros(len(active), bool)
+    stray[samples[1:]] = _leaps(activity.box[samples]) & (activity.evidence[samples[1:]] < CLEAR_EVIDENCE)
+    level = np.zeros(len(active))
+    for first in range(0, len(active), CLUTTER_SAMPLES // 4):
+        block = slice(first, first + CLUTTER_SAMPLES)
+        if np.count_nonzero(stray[block]) >= CLUTTER_SHARE * CLUTTER_SAMPLES:
+            level[block] = np.maximum(level[block], 4 * np.median(activity.evidence[block][stray[block]]))
+    return level
+
+
 def is_clear(activity: Activity, samples: np.ndarray) -> bool:
     """Whether a presence is plainly a subject, and not a speck, a digit or a lasting change."""
-    evidence = activity.evidence[samples]
-    if evidence.max() < CLEAR_EVIDENCE and not (len(samples) >= 3 and _travels(activity.box[samples])):
+    evidence, boxes = activity.evidence[samples], activity.box[samples]
+    walks = len(samples) >= 3 and _travels(boxes) and not _leaps(boxes).any()
+    if not walks and evidence.max() < (CLEAR_EVIDENCE if len(samples) <= 3 else 2 * CLEAR_EVIDENCE):
         return False
-    boxes = activity.box[samples]
     top, bottom = boxes[:, 1].min(), boxes[:, 3].max()
     if bottom - top <= TEXT_HEIGHT and min(bottom, 1 - top) <= TEXT_MARGIN:
         return False
     came_and_went = samples[0] > 0 and samples[-1] < len(activity.area) - 1
     return bool(activity.motion[samples].max() >= MOVING_SHARE or came_and_went)
+
+
+def turnover(activity: Activity, samples: np.ndarray) -> int:
+    """How often the largest subject is suddenly somewhere else and looks different: someone new."""
+    before, after = samples[:-1], samples[1:]
+    heights = activity.box[samples, 3] - activity.box[samples, 1]
+    jumps = np.abs(activity.box[after] - activity.box[before]).max(axis=1) > np.minimum(
+        heights[1:], heights[:-1]
+    )
+    apart = ~(_overlap(activity.box[before], activity.box[after]) > 0)
+    unlike = unlikeness(activity.colours[before], activity.colours[after], np.zeros(len(after), bool)) > 1
+    resized = np.abs(np.diff(np.log(heights))) > np.log(1.6)
+    return int(np.count_nonzero(jumps & apart & (unlike | resized)))
 
 
 def _resumes(activity: Activity, before: np.ndarray, after: np.ndarray, unseen_seconds: float) -> bool:
@@ -81,6 +118,12 @@ def _alike(activity: Activity, *bursts: np.ndarray) -> bool:
     clearest = [burst[np.argmax(activity.evidence[burst])] for burst in bursts]
     one, other = activity.colours[clearest, None]
     return bool(unlikeness(one, other, activity.monochrome[clearest].any(keepdims=True))[0] < ALIKE)
+
+
+def _leaps(boxes: np.ndarray) -> np.ndarray:
+    """Whether each box lies further from the one before than its subject could have walked."""
+    reach = np.maximum(CLUTTER_JUMP, 2 * (boxes[1:, 3] - boxes[1:, 1]))
+    return np.abs(np.diff(boxes, axis=0)).max(axis=1) > reach
 
 
 def _travels(boxes: np.ndarray) -> bool:

@@ -11,9 +11,9 @@ from mvsum.tasks.events.sightings import CANDIDATES, Kind, Sightings
 from mvsum.tasks.proximity import distances, gaussian, slh
 from mvsum.tasks.selection import SelectionSettings, select
 
-APPEARANCE_SIGMA = 1.8
-CROWD_SIGMA = 4.0
-"""A crowd's colours say little about which crowd it is."""
+APPEARANCE_SIGMA = 0.75
+ATTESTED_LENIENCE = 0.5
+VAGUE_LENIENCE = 2.0
 SCENE_SIGMA = 6.0
 """Grey levels, as a root mean square over the palette."""
 SLACK_SECONDS = 1.0
@@ -84,16 +84,15 @@ def proximities(sightings: Sightings, overlap: np.ndarray, use_slh: bool = True)
     near *= np.where(one_view, 1, together)
     subjects = kind <= Kind.CROWD
     i, j = np.nonzero((together > 0) & ~one_view & subjects[:, None] & subjects)
-    distance = unlikeness(
-        sightings.colours[i], sightings.colours[j], sightings.monochrome[[i, j]].any(axis=0)
-    )
-    sigma = np.where((kind[i] == Kind.CROWD) | (kind[j] == Kind.CROWD), CROWD_SIGMA, APPEARANCE_SIGMA)
-    in_step = (
-        (shared[i, j] + SLACK_SECONDS) / (lengths[i] + lengths[j] - shared[i, j] + SLACK_SECONDS)
-    ) ** 0.25
-    near[i, j] = (
-        gaussian(distance / sigma, 1) * np.sqrt(together[i, j]) * in_step * overlap[camera[i], camera[j]]
-    )
+    monochrome = sightings.monochrome[i] | sightings.monochrome[j]
+    distance = unlikeness(sightings.colours[i], sightings.colours[j], monochrome)
+    real, attested = overlap[camera[i], camera[j]].T
+    # Cameras known to overlap are forgiven more difference in looks. Without colour, that knowledge is all.
+    sigma = APPEARANCE_SIGMA * (1 + ATTESTED_LENIENCE * attested)
+    sigma *= np.where(sightings.vague[i] | sightings.vague[j], VAGUE_LENIENCE, 1)
+    in_step = (shared[i, j] + SLACK_SECONDS) / (lengths[i] + lengths[j] - shared[i, j] + SLACK_SECONDS)
+    timing = np.sqrt(together[i, j] * np.sqrt(in_step)) * np.where(monochrome, attested * np.sqrt(in_step), 1)
+    near[i, j] = gaussian(distance / sigma, 1) * timing * real
 
     if use_slh:
         linked = (near * ~one_view > MATCH_FLOOR / 4).any(axis=1)

@@ -1,23 +1,25 @@
 """Cut one view into sightings: the segments that the embedding compares, each with its best frames."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import pairwise
 
 import numpy as np
 
 from mvsum.tasks.activity.detect import Activity, same_view
-from mvsum.tasks.events.presence import HIDDEN_SECONDS, find_presences, is_clear, touches_edge
+from mvsum.tasks.events.presence import HIDDEN_SECONDS, find_presences, is_clear, touches_edge, turnover
 from mvsum.tasks.tables import concatenate, runs
 
 CANDIDATES = 2
-SETTLED_MISFIT = 5.0
+SETTLED_MISFIT = 3.5
 FIXED_SHARE = 0.6
 FIXED_SECONDS = 300.0
 """A settled view is a fixed camera's if it holds that share of the footage, or lasts this long."""
 MOST_VIEWS = 32
 BLANK_CONTRAST = 1.5
-CROWD = 1.6
+CROWD = 1.3
+CROWD_MOTION = 0.25
+FEWEST_ARRIVALS = 4
 LONGEST_ALONE_SECONDS = 120.0
 PIECE_SECONDS = 11.0
 CUT_OFF = 0.45
@@ -49,11 +51,13 @@ class Sightings:
     monochrome: np.ndarray
     palette: np.ndarray
     """These three are as in `Activity`, and typical of the sighting."""
+    vague: np.ndarray
+    """Its colours say little about who it is: a crowd, or a subject never seen whole."""
     sample: np.ndarray
     time: np.ndarray
     box: np.ndarray
     quality: np.ndarray
-    """How well the frame shows its subject: about its height as a share of the picture, if whole and sharp."""
+    """How well the frame shows its subject: about its height in the picture, if whole and sharp."""
 
 
 def find_sightings(activity: Activity, times: np.ndarray, ends: np.ndarray, camera: int) -> Sightings:
@@ -84,6 +88,7 @@ def find_sightings(activity: Activity, times: np.ndarray, ends: np.ndarray, came
     starts = np.where(joined & (times - before < step + HIDDEN_SECONDS), (before + times) / 2, times)
     stops = np.where(np.append(joined[1:], False), (times + ends) / 2, ends)
     quality = _subject_quality(activity)
+    activity = replace(activity, colours=_in_usual_light(activity))
     return concatenate([_describe(activity, times, starts, stops, quality, camera, *s) for s in segments])
 
 
@@ -106,9 +111,12 @@ def _fixed_samples(activity: Activity, shots: list[slice], seconds: np.ndarray) 
 
 
 def _is_crowd(activity: Activity, samples: np.ndarray, step: float) -> bool:
-    if activity.count[samples].mean() >= CROWD:
-        return True
-    return bool(len(samples) * step > LONGEST_ALONE_SECONDS and np.median(activity.motion[samples]) > 0.3)
+    """Whether people keep coming and going, as they do not during one visit, however long."""
+    if np.median(activity.motion[samples]) < CROWD_MOTION:
+        return False
+    arrivals = np.count_nonzero(np.diff(activity.count[samples]) > 0) + turnover(activity, samples)
+    several = activity.count[samples].mean() >= CROWD and arrivals >= FEWEST_ARRIVALS
+    return bool(several or len(samples) * step > LONGEST_ALONE_SECONDS)
 
 
 def _pieces(activity: Activity, samples: np.ndarray, step: float) -> list[np.ndarray]:
@@ -127,6 +135,13 @@ def _pieces(activity: Activity, samples: np.ndarray, step: float) -> list[np.nda
         low = even - length // 3
         cuts.append(low + int(np.argmax(change[low - 1 : even + length // 3])))
     return [samples[start:stop] for start, stop in pairwise([*cuts, len(samples)])]
+
+
+def _in_usual_light(activity: Activity) -> np.ndarray:
+    """Subjects' colours as they would be with the lights on, for comparing them with other cameras'."""
+    gain = np.clip(np.percentile(activity.brightness, 75) / (activity.brightness + 1), 0.7, 2.5)
+    grey = np.array([0, 128, 128], np.float32)
+    return grey + (activity.colours - grey) * gain[:, None, None, None].astype(np.float32)
 
 
 def _subject_quality(activity: Activity) -> np.ndarray:
@@ -168,6 +183,9 @@ def _describe(
         colours=np.median(activity.colours[clear], axis=0)[None],
         monochrome=activity.monochrome[clear].any(keepdims=True),
         palette=activity.palette[samples[best[:1]]],
+        vague=np.array(
+            [kind == Kind.CROWD or touches_edge(boxes).all() or activity.count[clear].mean() >= 2]
+        ),
         sample=samples[best][None],
         time=times[samples[best]][None],
         box=boxes[best][None],
