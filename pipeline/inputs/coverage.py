@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from mvsum.inputs.model import Camera, Clip
+from mvsum.inputs.model import Camera, Clip, Problem
 from mvsum.inputs.timeline import SLACK_SECONDS, Timing
 from mvsum.tasks.decode.source import DecodeError
 
@@ -22,6 +22,8 @@ class Coverage:
     """Files that count as no time, since nothing suggests their length."""
     created: float | None
     """The first creation time in a header that was read."""
+    unreadable: tuple[Problem, ...]
+    """The files whose header could not be read."""
 
     @property
     def seconds(self) -> float:
@@ -36,11 +38,17 @@ def coverage_of(camera: Camera, timing: Timing, read_headers: bool) -> Coverage:
     """Headers are read, if at all, only for files whose names give no time."""
     spans: list[Span] = []
     cursor, overlap_seconds, unknown, created = -math.inf, 0.0, 0, None
+    unreadable = []
     for clip in camera.clips:
         seconds = _estimate(clip, timing)
         if seconds is None and read_headers and not timing.is_named:
-            seconds, clip_created = _from_header(clip)
-            created = created or clip_created
+            from mvsum.tasks.decode.probe import header
+
+            try:
+                stated = header(clip.source)
+                seconds, created = stated.seconds, created or stated.created
+            except (DecodeError, OSError) as error:
+                unreadable.append(Problem(clip.source.path, str(error)))
         unknown += seconds is None
         start = (
             max(cursor, 0.0) if clip.start is None or camera.origin is None else clip.start - camera.origin
@@ -54,9 +62,11 @@ def coverage_of(camera: Camera, timing: Timing, read_headers: bool) -> Coverage:
             spans.append((start, end))
         cursor = spans[-1][1]
     first, last = camera.window
-    inside = [(max(start, first), min(end, last)) for start, end in spans]
+    inside = tuple(
+        (max(start, first), min(end, last)) for start, end in spans if first <= end and start < last
+    )
     is_estimated = not timing.has_ends or unknown > 0
-    return Coverage(tuple(s for s in inside if s[0] <= s[1]), is_estimated, overlap_seconds, unknown, created)
+    return Coverage(inside, is_estimated, overlap_seconds, unknown, created, tuple(unreadable))
 
 
 def _estimate(clip: Clip, timing: Timing) -> float | None:
@@ -64,13 +74,3 @@ def _estimate(clip: Clip, timing: Timing) -> float | None:
     if usual and (clip.seconds is None or clip.seconds > 1.5 * usual + SLACK_SECONDS):
         return usual
     return clip.seconds
-
-
-def _from_header(clip: Clip) -> tuple[float | None, float | None]:
-    from mvsum.tasks.decode.probe import header
-
-    try:
-        found = header(clip.source)
-    except (DecodeError, OSError):
-        return None, None
-    return found.seconds, found.created

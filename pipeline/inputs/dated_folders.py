@@ -35,7 +35,9 @@ def _read(folder: str) -> tuple[tuple[int, ...], Period | None]:
     known, parent_period = _read(parent)
     if date := _DATE.fullmatch(name):
         fields = tuple(int(field) for field in date.groups()[:4] if field)
-    elif re.fullmatch("[0-9]{1,2}", name) and 0 < len(known) < 4 and (parent_period or len(known) == 3):
+    elif (len(known) == 3 and re.fullmatch("[0-9]{2}", name)) or (
+        len(known) < 3 and parent_period and re.fullmatch("[0-9]{1,2}", name)
+    ):
         fields = (*known, int(name))
     else:
         return known, None

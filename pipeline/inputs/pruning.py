@@ -58,8 +58,8 @@ class Pruner:
     def seems_outside(self, folder: str) -> bool:
         """Whether a folder's path puts it outside the span, be its dates local or in UTC."""
         for path in lineage(folder):
-            if (period := period_of(path)) and period.start < period.end:
-                known = self._zones.get(_kind(path))
+            period, known = period_of(path), self._zones.get(_kind(path))
+            if period and (known or period.is_certain) and period.start < period.end:
                 spans = [period.posix(zone) for zone in ([known] if known else [self._zone, "UTC"])]
                 if all(end <= self.span[0] or start >= self.span[1] for start, end in spans):
                     return True

@@ -8,7 +8,7 @@ from typing import Any
 
 from mvsum.inputs.coverage import Coverage, Span, coverage_of
 from mvsum.inputs.kinds import Skipped
-from mvsum.inputs.model import Camera, Network
+from mvsum.inputs.model import Camera, Network, Problem
 from mvsum.inputs.names import counted, some_of
 from mvsum.inputs.timeline import Timing
 from mvsum.inputs.times import format_seconds, format_wall
@@ -62,7 +62,7 @@ class Scan:
         if self.pruned_folders:
             rest.append(f"Not listed: {counted(self.pruned_folders, 'dated folder')} outside the period")
         rest += [f"Note: {note}" for note in self.notes]
-        rest += _limited([f"Problem: {problem.file}: {problem.message}" for problem in self.network.problems])
+        rest += _limited([f"Problem: {problem.file}: {problem.message}" for problem in self._problems()])
         return _printable([*lines, "", *rest] if rest else lines)
 
     def to_json(self) -> dict[str, Any]:
@@ -75,7 +75,7 @@ class Scan:
             "skipped": [asdict(group) | {"examples": list(group.examples)} for group in self.skipped],
             "folders_not_listed": self.pruned_folders,
             "notes": list(self.notes),
-            "problems": [asdict(problem) for problem in self.network.problems],
+            "problems": [asdict(problem) for problem in self._problems()],
         }
 
     def preview(self, out: str | os.PathLike[str]) -> list[Path]:
@@ -88,6 +88,12 @@ class Scan:
     def _coverage(self) -> list[Coverage]:
         views = zip(self.network.cameras, self.timings, strict=True)
         return [coverage_of(camera, timing, read_headers=True) for camera, timing in views]
+
+    def _problems(self) -> list[Problem]:
+        return [
+            *self.network.problems,
+            *(each for coverage in self._coverage for each in coverage.unreadable),
+        ]
 
     def _heading(self) -> str:
         cameras = self.network.cameras
@@ -112,11 +118,11 @@ class Scan:
         if coverage.spans:
             whole = (coverage.spans[0][0], coverage.spans[-1][1])
             lines.append(f"span     {self._span(camera, whole)}{' (end estimated)' * coverage.is_estimated}")
-        unknown = f", and {counted(coverage.unknown_lengths, 'file')} of unknown length"
         about = "about " * coverage.is_estimated
-        lines.append(
-            f"footage  {about}{format_seconds(coverage.seconds)}{unknown * bool(coverage.unknown_lengths)}"
-        )
+        lengths = [f"{about}{format_seconds(coverage.seconds)}"] if coverage.seconds else []
+        if coverage.unknown_lengths:
+            lengths.append(f"{counted(coverage.unknown_lengths, 'file')} of unknown length")
+        lines.append(f"footage  {', and '.join(lengths) or 'none expected in this period'}")
         if timing.is_named and not (timing.has_ends or timing.usual_seconds) and len(camera.clips) > 1:
             lines.append("gaps     unknown: the files are unevenly spaced, and their names give no ends")
         longest = sorted(coverage.gaps, key=lambda gap: gap[0] - gap[1])

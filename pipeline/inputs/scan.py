@@ -46,7 +46,7 @@ def scan(
             views, findings = _survey(plan, zone, first, last)
     where = plan.file or some_of(plan.inputs, 3)
     _require_footage(views, findings, where)
-    views = [views[index] for index in choose_cameras(cameras, [view.camera.name for view in views])]
+    views = _chosen(views, cameras, findings)
     if len(views) > MAX_CAMERAS:
         raise MvsumError(
             f"{where}: {len(views):,} cameras, above the limit of {MAX_CAMERAS:,}; each file of a single "
@@ -100,6 +100,15 @@ def _require_footage(views: Sequence[View], findings: Findings, where: str) -> N
         causes = [f"{problem.file}: {problem.message}" for problem in findings.problems]
         causes += [f"skipped {group.examples[0]} ({group.reason})" for group in findings.skipped.grouped()]
         raise MvsumError("; ".join([f"{where}: no video found", *causes[:1]]))
+
+
+def _chosen(views: Sequence[View], wanted: str | Iterable[str] | None, findings: Findings) -> list[View]:
+    """The wanted cameras. A folder named after one of the others is no longer a problem."""
+    names = [view.camera.name for view in views]
+    indices = choose_cameras(wanted, names)
+    others = set(names) - {names[index] for index in indices}
+    findings.problems = [each for each in findings.problems if listing.split(each.file)[1] not in others]
+    return [views[index] for index in indices]
 
 
 def _within(

@@ -123,3 +123,21 @@ def test_a_time_of_day_is_on_the_day_that_fits_the_footage(tmp_path):
             scan(tmp_path / "week", timezone="UTC", **period)
     week, now = (utc("2026-03-14"), utc("2026-03-20 12:00")), utc("2026-03-20 12:05")
     assert on_day_of(week, "09:00", "UTC", now).seconds == utc("2026-03-20 09:00")
+
+
+def test_only_unreadable_folders_of_the_selection_are_problems(tmp_path, monkeypatch):
+    plant(tmp_path, *frigate_names(["door", "gate"], datetime(2026, 3, 1), 4, step_seconds=86400))
+    entries_in = listing.entries_in
+
+    def refuse_some(folder):
+        if folder.endswith(("03-01", "03-04/00/gate")):
+            raise PermissionError(13, "Permission denied")
+        return entries_in(folder)
+
+    monkeypatch.setattr(listing, "entries_in", refuse_some)
+    for options, count in [
+        ({}, 2),
+        ({"start": "2026-03-03"}, 1),
+        ({"start": "2026-03-03", "cameras": "door"}, 0),
+    ]:
+        assert len(scan(tmp_path, timezone="UTC", **options).network.problems) == count

@@ -79,6 +79,7 @@ def test_creation_times_are_shown_but_move_no_camera_unless_asked(tmp_path):
     a, b = found.to_json()["cameras"]
     assert (a["seconds"], a["time_source"], a["header_time"]) == (6, "none", "2026-03-14T09:10:00+00:00")
     assert (b["seconds"], b["unknown_lengths"]) == (2, 1)
+    assert [problem["file"] for problem in found.to_json()["problems"]] == [str(tmp_path / "b/2.mp4")]
     assert any("is not used" in line for line in found.describe())
 
     (tmp_path / "site.toml").write_text('[cameras.a]\nfiles = "a"\nstart = "header"')
