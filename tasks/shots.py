@@ -1,7 +1,7 @@
 """Shot boundaries from a tensor model of the stream (Cyganek and Woźniak 2017).
 
-`tensor` holds the model and `shots_drift` the published detector. `shots_edits` extends it for
-consecutive frames, and `shots_views` for samples a second apart.
+`tensor` holds the model and `shots_drift` the published detector. `shots_cuts` and `shots_blends`
+extend it for consecutive frames, and `shots_views` for samples a second apart.
 """
 
 import math
@@ -12,24 +12,22 @@ from typing import Literal
 
 import numpy as np
 
+from mvsum.tasks.shots_blends import BlendFinder
+from mvsum.tasks.shots_cuts import NEIGHBOURS, judge_cut
 from mvsum.tasks.shots_drift import Change, Tracker
-from mvsum.tasks.shots_edits import NEIGHBOURS, BlendFinder, judge_cut
-from mvsum.tasks.shots_match import thumbnail
+from mvsum.tasks.shots_match import HEIGHT, WIDTH, thumbnail
 from mvsum.tasks.shots_settings import PAPER, ShotSettings
 from mvsum.tasks.shots_stream import Stream
-from mvsum.tasks.shots_views import judge_sample, slow_changes, without_passers
+from mvsum.tasks.shots_views import judge_sample, sample_thumbnails, slow_changes, without_passers
 
-__all__ = ["PAPER", "Boundary", "ShotSettings", "Shots", "detect_shots", "split_samples"]
+__all__ = ["PAPER", "Boundary", "ShotSettings", "Shots", "detect_shots", "frame_size", "split_samples"]
 
 _BLOCK_FRAMES = 192  # examined between two searches for gradual transitions
-# Full-range BT.601, from Y, Cr - 128 and Cb - 128.
-_TO_RGB = np.array([[1, 1, 1], [1.403, -0.714, 0], [0, -0.344, 1.773]], np.float32)
-_NEUTRAL = np.array([0, 128, 128], np.float32)
 
 
 @dataclass(frozen=True, slots=True)
 class Boundary:
-    """`frame` counts from 0 and is the new shot's first: for a gradual change, its middle frame."""
+    """`frame` counts from 0 and is the new shot's first. A gradual change has it half way."""
 
     frame: int
     time: float
@@ -42,6 +40,14 @@ class Shots:
 
     boundaries: tuple[Boundary, ...]
     errors: np.ndarray
+
+
+def frame_size(settings: ShotSettings) -> tuple[int, int]:
+    """The width and height at which to decode for `detect_shots`.
+
+    The extended detector shrinks frames to this size. The published one models them as they come.
+    """
+    return (WIDTH, HEIGHT) if settings.extended else (2 * WIDTH, 2 * HEIGHT)
 
 
 def detect_shots(frames: Iterable[np.ndarray], times: Iterable[float], settings: ShotSettings) -> Shots:
@@ -66,7 +72,7 @@ def detect_shots(frames: Iterable[np.ndarray], times: Iterable[float], settings:
     blends = BlendFinder(stream, settings)
     done = 0
     while stream.has(done):
-        stream.forget(done - max(blends.reach, NEIGHBOURS + 1))
+        stream.forget(done - max(blends.frames_needed, NEIGHBOURS + 1))
         tracker.advance(done + _BLOCK_FRAMES)
         done = len(tracker.errors)
         blends.advance(done, tracker.changes)
@@ -81,7 +87,7 @@ def split_samples(frames: np.ndarray, times: np.ndarray, settings: ShotSettings)
     """
     if not len(frames):
         return Shots((), np.zeros(0, np.float32))
-    thumbnails = (np.array([thumbnail(frame) for frame in frames]) - _NEUTRAL) @ _TO_RGB
+    thumbnails = sample_thumbnails(frames)
     stream = Stream(zip(times, thumbnails, strict=True))
     tracker = Tracker(stream, settings, partial(judge_sample, min_mismatch=settings.min_mismatch))
     tracker.advance(math.inf)
@@ -95,9 +101,9 @@ def split_samples(frames: np.ndarray, times: np.ndarray, settings: ShotSettings)
 
 
 def _shots(changes: Sequence[Change], stream: Stream, tracker: Tracker) -> Shots:
-    boundaries = []
-    for change in changes:
-        if change.kind != "flash":
-            frame = (change.first + change.last) // 2
-            boundaries.append(Boundary(frame, stream.times[frame], change.kind))
-    return Shots(tuple(boundaries), np.array(tracker.errors, np.float32))
+    boundaries = tuple(
+        Boundary(change.first, stream.times[change.first], change.kind)
+        for change in changes
+        if change.kind != "flash"
+    )
+    return Shots(boundaries, np.array(tracker.errors, np.float32))

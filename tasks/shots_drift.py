@@ -20,7 +20,9 @@ _SHORTEST_WINDOW = 3  # frames: two differences are the fewest that have a devia
 _SMALL_MODE = 4  # a mode of up to this size, such as colour, may keep its full rank
 _HARD_LEVELS = 3.0  # the paper's hard boundaries are those whose drift exceeds a threshold
 _NEVER_FITS_LEVELS = 20.0  # in the extended test, or fast motion would hide a cut
-_UPDATE_FRAMES = 16  # the extended detector applies equation 20 to this many frames at once
+# The extended detector applies equation 20 to batches of up to this many frames, of which it takes
+# every fourth. A young model has shorter batches.
+_UPDATE_FRAMES, _UPDATE_STEP = 32, 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +77,8 @@ class Tracker:
     def advance(self, stop: float) -> None:
         """Examine frames until at least `stop` are done, or the stream ends."""
         while (start := len(self.errors)) < stop and self._stream.has(start):
-            stack = self._stream.stack(start - 1, start + (_UPDATE_FRAMES if self._settings.extended else 1))
+            batch = min(self._window + start - self._built, _UPDATE_FRAMES) if self._settings.extended else 1
+            stack = self._stream.stack(start - 1, start + batch)
             cores, errors = self._fit(stack)
             if not self._settings.extended:
                 errors[0] = self.errors[-1]  # equation 29 takes the error as it was stored
@@ -87,7 +90,7 @@ class Tracker:
                 self.errors.append(error)
             else:
                 kept = self._settings.forgetting ** len(drifts)
-                self._model = tensor.update(self._model, stack[1:], kept)  # step 6
+                self._model = tensor.update(self._model, stack[1::_UPDATE_STEP], kept)  # step 6
 
     def _breaks(self, drift: float) -> bool:
         """Whether the next frame, a misfit, begins a flash or a shot. If so, step past what it began."""
@@ -98,25 +101,33 @@ class Tracker:
                 return False
         else:
             change = Change(number, number, "cut" if abs(drift) > _HARD_LEVELS else "gradual")
-        # Equation 31. The model, its statistics and the frame compared with stay as they are
-        # meanwhile. Otherwise only the first of the G differences would be large.
-        cores, errors = self._fit(self._stream.stack(number - 1, number + self._persist))
-        if not self._settings.extended:
-            errors[0] = self.errors[-1]
-        fitting = list(map(self._test.fits, self._drifts(cores[:1], errors[:1], cores[1:], errors[1:])))
-        if any(fitting[1:]):
-            change = Change(number, number + fitting.index(True, 1), "flash")
+        if self._persist > 1:
+            change = self._spurious(number) or change
         self.changes.append(change)
         if change.kind == "flash":
-            self.errors.extend(errors[1 : change.last - number + 2].tolist())
+            self.errors.extend(self._fit(self._stream.stack(number, change.last + 1))[1].tolist())
         else:
             self._rebuild(self._model)  # step 5
         return True
 
+    def _spurious(self, number: int) -> Change | None:
+        """Equation 31: the frames from this one to the first that fits again, if one of G does.
+
+        The model, its statistics and the frame compared with stay as they are meanwhile. Otherwise
+        only the first of the G differences would be large.
+        """
+        cores, errors = self._fit(self._stream.stack(number - 1, number + self._persist))
+        if not self._settings.extended:
+            errors[0] = self.errors[-1]
+        for ahead, drift in enumerate(self._drifts(cores[:1], errors[:1], cores[2:], errors[2:]), 1):
+            if self._test.fits(drift):
+                return Change(number, number + ahead, "flash")
+        return None
+
     def _rebuild(self, previous: tensor.TensorModel | None) -> None:
         """Steps 1 and 5. The paper passes over the window's frames; the extended detector tests them."""
         extended = self._settings.extended
-        start = len(self.errors)
+        start = self._built = len(self.errors)
         stack = self._stream.stack(start, start + self._window)
         ranks = highest_ranks(stack.shape[1:], self._settings.rank_share)
         sweeps, iterations = (1, 2) if extended else (10, 10)

@@ -43,13 +43,12 @@ _COLUMNS = np.arange(-_REACH, WIDTH + _REACH).clip(0, WIDTH - 1)
 _STRIPS = _ROWS[:, None] * WIDTH + np.lib.stride_tricks.sliding_window_view(_COLUMNS, _BLOCK)[:, None]
 
 
-def _around_blocks(array: np.ndarray) -> np.ndarray:
-    """A view (column, row, dx, dy, ...) of what lies within reach of each block."""
+def _around_blocks(array: np.ndarray, *run: int) -> np.ndarray:
+    """A view (column, row, dx, dy, *run) of what lies within reach of each block in an (x, y, ...) array."""
     grid = (WIDTH // _BLOCK, HEIGHT // _BLOCK, 2 * _REACH + 1, 2 * _REACH + 1)
     x, y = array.strides[:2]
-    return np.lib.stride_tricks.as_strided(
-        array, (*grid, *array.shape[2:]), (x * _BLOCK, y * _BLOCK, *array.strides), writeable=False
-    )
+    strides = (x * _BLOCK, y * _BLOCK, x, y) + (array.itemsize,) * len(run)
+    return np.ndarray((*grid, *run), array.dtype, array, strides=strides)
 
 
 def _patch_averaging(pixels: np.ndarray) -> np.ndarray:
@@ -65,23 +64,21 @@ class Texture:
     """A thumbnail's blocks, and its patches at every position, ready to be correlated."""
 
     def __init__(self, thumbnail: np.ndarray) -> None:
-        pixels = (thumbnail - thumbnail[HEIGHT // 2, WIDTH // 2]).reshape(HEIGHT * WIDTH, -1)
+        pixels = thumbnail.reshape(HEIGHT * WIDTH, -1) - np.float32(128)  # for precision
         channels = pixels.shape[1]
         length = _BLOCK**2 * channels
-        strips = pixels.take(_STRIPS, axis=0)
-        # A patch is one run of memory within its strip, so overlapping patches need no copies.
-        shape = (len(strips), HEIGHT + 2 * _REACH - _BLOCK + 1, length)
-        patches = np.ndarray(shape, np.float32, strips, strides=(*strips.strides[:2], strips.itemsize))
         planes = np.ascontiguousarray(pixels.T).reshape(channels, HEIGHT, WIDTH)
         means = _OVER_ROWS.T @ planes @ _OVER_COLUMNS
         squares = _OVER_ROWS.T @ (planes**2).sum(axis=0) @ _OVER_COLUMNS
-        variances = np.maximum(squares - (means**2).sum(axis=0), 0).T / channels
-        deviations = np.sqrt(variances + _NOISE_VARIANCE)
-        grid = np.s_[_REACH::_BLOCK, _REACH::_BLOCK]
-        blocks = patches[grid] - np.tile(means.T[grid], _BLOCK**2)
-        self._blocks = (blocks / (length * deviations[grid][..., None]))[:, :, None, None]
-        self._patches = _around_blocks(patches)
-        self._deviations = _around_blocks(deviations)
+        variances = np.maximum((squares - (means**2).sum(axis=0)).T, 0, order="C") / channels
+        # A patch is one run of memory within its strip, so overlapping patches need no copies.
+        self._patches = _around_blocks(pixels.take(_STRIPS, axis=0), length)
+        self._deviations = _around_blocks(np.sqrt(variances + _NOISE_VARIANCE))
+        grid, still = np.s_[_REACH::_BLOCK, _REACH::_BLOCK], np.s_[:, :, _REACH, _REACH, None, None]
+        blocks = (
+            self._patches[still] - means.T[grid].take(np.arange(length) % channels, axis=2)[:, :, None, None]
+        )
+        self._blocks = blocks / (length * self._deviations[still][..., None])
         self.weights = (variances[grid] / (variances[grid] + _FAINT_VARIANCE)).ravel()
 
     def found_in(self, other: "Texture") -> np.ndarray:

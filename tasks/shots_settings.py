@@ -35,7 +35,7 @@ class ShotSettings:
     min_mismatch: Annotated[
         float,
         Meta(gt=0, le=1, description="Share of texture that must be new at a boundary. Lower finds more."),
-    ] = 0.18
+    ] = 0.2
     longest_transition_seconds: Annotated[
         float, Meta(gt=0, le=10, description="Longest stretch examined as one fade, dissolve or wipe.")
     ] = 2.0

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
+import cv2
 import numpy as np
 
 from mvsum.tasks.shots_drift import Change
@@ -10,8 +11,8 @@ from mvsum.tasks.shots_match import HEIGHT, WIDTH
 from mvsum.tasks.shots_stream import Stream
 
 # Mismatch that makes a new view, as multiples of the setting, which is for consecutive frames.
-_SUDDEN_FACTOR = 1.6
-_SLOW_FACTOR = 2.5
+_SUDDEN_FACTOR = 1.5
+_SLOW_FACTOR = 1.75
 _SLOW_CHECK_SAMPLES = 4
 
 _FIXED_SECONDS = 10.0  # a view that holds still for this long is a fixed camera's
@@ -22,6 +23,16 @@ _FLAT_LEVELS = 2.0
 _BLACK_LEVELS = 3.0
 _GLIMPSED = 0.15  # shares of a view's patches that are in place
 _SHOWN = 0.6
+
+
+def sample_thumbnails(frames: np.ndarray) -> np.ndarray:
+    """RGB thumbnails of YCrCb samples. Two steps, since OpenCV averages quickly only by a factor of two."""
+    thumbnails = np.empty((len(frames), HEIGHT, WIDTH, 3), np.float32)
+    for number, frame in enumerate(frames):
+        doubled = cv2.resize(frame, (2 * WIDTH, 2 * HEIGHT), interpolation=cv2.INTER_LINEAR)
+        small = cv2.resize(doubled, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+        thumbnails[number] = cv2.cvtColor(small, cv2.COLOR_YCrCb2RGB)
+    return thumbnails
 
 
 def judge_sample(stream: Stream, number: int, persist: int, *, min_mismatch: float) -> Change | None:

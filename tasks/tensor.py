@@ -14,6 +14,7 @@ import numpy as np
 
 # The automatic rank ends where the logarithms of two consecutive eigenvalues exceed this ratio.
 LOG_EIGENVALUE_RATIO = 1.5
+_SHORT_RUN = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,10 +49,14 @@ class TensorModel:
 def mode_product(stack: np.ndarray, basis: np.ndarray, mode: int) -> np.ndarray:
     """Each tensor ×ₖ Sᵀ, for S (Nk, R), without transposing the stack."""
     before, after = stack.shape[: mode + 1], stack.shape[mode + 2 :]
-    if after:
-        product = basis.T @ stack.reshape(-1, len(basis), math.prod(after))
-    else:
-        product = stack.reshape(-1, len(basis)) @ basis
+    run = math.prod(after)
+    if run > _SHORT_RUN:
+        product = basis.T @ stack.reshape(-1, len(basis), run)
+    else:  # one product with a matrix that is mostly zeros beats thousands of tiny ones
+        spread = np.zeros((len(basis), run, basis.shape[1], run), basis.dtype)
+        for offset in range(run):
+            spread[:, offset, :, offset] = basis
+        product = stack.reshape(-1, len(basis) * run) @ spread.reshape(len(basis) * run, -1)
     return product.reshape(*before, basis.shape[1], *after)
 
 
