@@ -137,9 +137,9 @@ class S3Files:
     def delete(self, folder: str, first: str) -> None:
         """Remove a folder, starting with the file `first` in it."""
         with reporting(self.url, "delete from", Exception):
-            self._s3.rm_file(f"{self._root}/{folder}/{first}")
-            if rest := self._s3.find(f"{self._root}/{folder}/"):
-                self._s3.rm(rest)
+            paths = self._s3.find(f"{self._root}/{folder}/")
+            for path in sorted(paths, key=lambda path: path != f"{self._root}/{folder}/{first}"):
+                self._s3.rm_file(path)  # rm would take brackets in a name for a pattern
 
 
 def files_at(url: str | os.PathLike[str]) -> LocalFiles | S3Files:

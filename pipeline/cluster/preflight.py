@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib import import_module
@@ -66,14 +66,17 @@ def connected(client: Any) -> Iterator["Client"]:
         return
     if client == "":
         raise UsageError("the scheduler's address is empty")  # Dask would start a cluster of its own
+    # Made in two steps, since a client that failed to connect and is not closed hangs the interpreter's exit.
+    own = Client.__new__(Client)
     try:
-        own = Client(client, set_as_default=False)
-    except Exception as error:
-        raise MvsumError(f"cannot connect to the scheduler at {client}: {_why_not(error)}") from error
-    try:
+        try:
+            Client.__init__(own, client, set_as_default=False)
+        except Exception as error:
+            raise MvsumError(f"cannot connect to the scheduler at {client}: {_why_not(error)}") from error
         yield own
     finally:
-        own.close()
+        with suppress(Exception):
+            own.close()
 
 
 def _why_not(error: BaseException) -> str:

@@ -1,0 +1,35 @@
+"""With this folder on the path, a worker's processes obey the files in the folder $SABOTEUR.
+
+Each file that is decoded is added to `decoded`. One named in `crash` ends the process with a
+segmentation fault, and one named in `hold` waits for as long as it is named there.
+"""
+
+import ctypes
+import os
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+
+def _names(order):
+    with suppress(FileNotFoundError):
+        return Path(os.environ["SABOTEUR"], order).read_text().split()
+    return []
+
+
+def _sabotaged(source, *args, **kwargs):
+    name = "/".join(source.path.split("/")[-2:])
+    with open(Path(os.environ["SABOTEUR"], "decoded"), "a") as log:
+        log.write(name + "\n")
+    if any(map(name.endswith, _names("crash"))):
+        ctypes.string_at(0)
+    while any(map(name.endswith, _names("hold"))):
+        time.sleep(0.05)
+    return _sample(source, *args, **kwargs)
+
+
+if sys.orig_argv[-1] == "mvsum.cluster.child" and "SABOTEUR" in os.environ:
+    from mvsum.tasks.decode import sampling
+
+    _sample, sampling.sample = sampling.sample, _sabotaged
