@@ -19,6 +19,7 @@ DEMUXERS = (
 )
 """Those that read nothing but their own file. The sound formats are here to be named as such."""
 
+_RAW_FORMATS = ("mpegvideo", "m4v", "h261", "h263", "h264", "hevc", "vvc", "vc1", "mjpeg")
 _PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"<MPD", b"<CompositionPlaylist", b"[playlist]", b"v=0")
 _MP4_BOXES = (b"ftyp", b"moov", b"mdat", b"free", b"wide", b"skip")
 _BUFFER_BYTES = 2**16
@@ -64,7 +65,7 @@ class Container:
     @property
     def stated_seconds(self) -> float | None:
         """The length in the header, unless FFmpeg could only have guessed it from the bit rate."""
-        if self.format == "mpegvideo" or self.input.format.flags & av.format.Flags.no_timestamps.value:
+        if self.format in _RAW_FORMATS:
             return None
         if self.format == "avi" and self.stream.frames:
             return self.stream.frames * self.tick_seconds

@@ -40,6 +40,14 @@ class File:
         except (OSError, ValueError, OverflowError):  # a damaged index can point anywhere
             return -1
 
+    def peek(self, offset: int, size: int) -> bytes:
+        """Read elsewhere, leaving the position as it is."""
+        position = self.tell()
+        self.seek(offset)
+        data = self.read(size)
+        self.seek(position)
+        return data
+
     def tell(self) -> int:
         return self._file.tell()
 

@@ -1,11 +1,12 @@
 """Finds the display order of B-frames in containers that do not store it, such as AVI and raw streams."""
 
 import contextlib
+import math
 from collections.abc import Callable, Iterable, Iterator
 
 import av
 
-from mvsum.tasks.decode import nal
+from mvsum.tasks.decode import bitstream
 from mvsum.tasks.decode.container import Container
 from mvsum.tasks.decode.groups import MAX_BYTES, MAX_PICTURES
 from mvsum.tasks.decode.packets import Picture
@@ -43,11 +44,12 @@ class _Sorter:
         self._codec.thread_count = 1
         self._codec.options = {**source.options, "skip_loop_filter": "all", "skip_idct": "all"}
         is_h264 = container.codec_name == "h264"
-        self._prefix = nal.length_bytes("h264", source.extradata) if is_h264 else None
+        self._prefix = bitstream.length_bytes("h264", source.extradata) if is_h264 else None
         self._waiting: list[Picture] = []
         self._times: list[float] = []
         self._unplaced: dict[int, Picture] = {}
         self._output: list[int | None] = []
+        self._is_first = True
         self.is_busy = False
 
     def add(self, pictures: list[Picture]) -> list[Picture]:
@@ -58,8 +60,9 @@ class _Sorter:
     def finish(self, pictures: list[Picture]) -> list[Picture]:
         """Take the rest of a group."""
         if not self.is_busy and self._prefix is not None:
-            types = (nal.h264_slice_type(bytes(each.packets[0]), self._prefix) for each in pictures)
+            types = (bitstream.h264_slice_type(bytes(each.packets[0]), self._prefix) for each in pictures)
             if "B" not in types:
+                self._is_first = False
                 return pictures
         self._take(pictures)
         self._decode(None)
@@ -84,14 +87,20 @@ class _Sorter:
         order = [serial for serial in dict.fromkeys(self._output) if serial in self._unplaced]
         came_out = set(order)
         is_leading = self._waiting[0].is_key
+        undecodable = []
         for place, serial in enumerate(self._unplaced):
             if serial not in came_out and serial <= overdue:
                 # Those right after the keyframe refer to the group before, and are displayed first.
                 order.insert(max(place - 1, 0) if is_leading else place, serial)
+                if place and is_leading and self._is_first:
+                    undecodable.append(self._unplaced[serial])
             elif place:
                 is_leading = False
         for serial, time in zip(order, self._times, strict=False):
-            self._unplaced.pop(serial).time = time  # type: ignore[arg-type]
+            self._unplaced.pop(serial).time = time
+        for picture in undecodable:
+            picture.time = math.nan
+        self._is_first = False
         self._times, self._output = self._times[len(order) :], []
         ready = next((n for n, each in enumerate(self._waiting) if each.serial in self._unplaced), None)
         settled = self._waiting[:ready]

@@ -7,7 +7,7 @@ from itertools import count
 
 import av
 
-from mvsum.tasks.decode import nal
+from mvsum.tasks.decode import bitstream, fields
 from mvsum.tasks.decode.container import Container
 
 DAMAGED = "the video data is damaged"
@@ -16,7 +16,10 @@ CUT_SHORT = "the file is cut short, or is still being written"
 _MAX_ERRORS_IN_A_ROW = 10_000
 _HOLE_BYTES = 8192
 """More than any container spends between two packets on its own tables."""
-_PROGRESSIVE_OR_UNKNOWN = (0, 1)
+_TS_SYNC = b"G"
+_TS_LAYOUTS = ((0, 188), (0, 192), (4, 192), (0, 204))
+"""The place of the sync byte in a transport packet, and the packet's size."""
+_TS_CHECKED_BYTES = 2**22
 _serials = count()
 
 
@@ -36,37 +39,39 @@ class Picture:
     is_hidden: bool
     """Needed for decoding, but left out by an edit list."""
     fault: str | None = None
+    is_marked_key: bool = False
+    """The container calls it a keyframe, rightly or not."""
     time: float = math.nan
     """The file time, once the clock has set it."""
 
 
 def read_pictures(container: Container) -> Iterator[Picture]:
     """The pictures from the container's position on, in decoding order."""
-    codec, tick = container.codec, container.tick_seconds
-    has_units = container.codec_name in ("h264", "hevc")
-    is_h264 = container.codec_name == "h264"
-    prefix = nal.length_bytes(container.codec_name, codec.extradata) if has_units else 0
-    field_seconds = _field_seconds(container)
+    codec, name, tick = container.codec, container.codec_name, container.tick_seconds
+    has_units = name in ("h264", "hevc")
+    has_no_real_keys = _marks_all_as_keys(container)
+    prefix = bitstream.length_bytes(name, codec.extradata) if has_units else 0
+    number_bits = fields.frame_number_bits(codec.extradata, prefix) if name == "h264" else 0
     is_lone_field = is_partial = False
     held: Picture | None = None
 
     for packet, follows_hole in _video_packets(container):
         seconds = (packet.duration or 0) * tick
-        is_field = abs(seconds - field_seconds) < 0.1 * field_seconds
+        is_field = number_bits > 0 and fields.is_lone_field(bytes(packet), prefix, number_bits)
         is_key, is_partial = packet.is_keyframe, packet.is_corrupt
-        is_broken = False
-        if has_units:
-            data = bytes(packet)
-            is_broken = nal.is_broken(data, prefix)
-            # Intra refresh flags frames as keys that cannot be decoded alone.
-            if is_key and is_h264 and nal.h264_slice_type(data, prefix) in ("P", "B"):
-                is_key = False
+        is_broken = has_units and bitstream.is_broken(bytes(packet), prefix)
+        # Intra refresh and careless muxers mark frames as keys that cannot be decoded alone.
+        if is_key and name in bitstream.CHECKED_CODECS:
+            is_key = not bitstream.is_predicted(name, bytes(packet), prefix)
+        elif has_no_real_keys:
+            is_key = False
         # Damage begins somewhere in the packet before the first one that is visibly bad.
         may_begin_earlier = is_broken and not is_partial
         if held and (follows_hole or (may_begin_earlier and (not is_key or _ends_in_zeros(held)))):
             held.fault = DAMAGED
         if held and is_lone_field and is_field and (held.is_key or not is_key):
             held.packets.append(packet)
+            held.seconds += seconds
             is_lone_field = False
         else:
             if held:
@@ -77,10 +82,11 @@ def read_pictures(container: Container) -> Iterator[Picture]:
                 next(_serials),
                 None if pts is None else pts * tick,
                 None if dts is None else dts * tick,
-                2 * seconds if is_field else seconds,
+                seconds,
                 is_key,
                 packet.is_discard,
                 DAMAGED if is_broken else None,
+                packet.is_keyframe,
             )
             is_lone_field = is_field
         packet.pts, packet.dts = held.serial, None
@@ -90,16 +96,16 @@ def read_pictures(container: Container) -> Iterator[Picture]:
         yield held
 
 
+def _marks_all_as_keys(container: Container) -> bool:
+    """As an AVI file that lost its index does, though its codec predicts frames from others."""
+    if container.format not in ("avi", "mov") or container.codec.codec.intra_only:
+        return False
+    entries = container.stream.index_entries
+    return all(entries[index].is_keyframe for index in range(min(len(entries), 3)))
+
+
 def _ends_in_zeros(picture: Picture) -> bool:
     return bytes(picture.packets[-1]).endswith(bytes(4))
-
-
-def _field_seconds(container: Container) -> float:
-    """The duration that marks a packet as half a frame; 0 for streams that have no such packets."""
-    codec = container.codec
-    if container.codec_name != "h264" or codec.field_order in _PROGRESSIVE_OR_UNKNOWN or not codec.framerate:
-        return 0.0
-    return 0.5 / float(codec.framerate)
 
 
 def _video_packets(container: Container) -> Iterator[tuple[av.Packet, bool]]:
@@ -123,14 +129,26 @@ def _video_packets(container: Container) -> Iterator[tuple[av.Packet, bool]]:
             since_corrupt = 0 if packet.is_corrupt else since_corrupt + 1
             if stamp is not None and last_stamp is not None:
                 if stamp - last_stamp > 1.9 * step > 0:
-                    skipped = 0 if position is None or last_position is None else position - last_position
-                    follows_hole = since_corrupt <= 2 or skipped > 1.25 * accounted + _HOLE_BYTES
+                    follows_hole = since_corrupt <= 2 or _has_hole(
+                        container, last_position, position, accounted
+                    )
                 step = packet.duration or stamp - last_stamp
             last_stamp = stamp
             if position is not None:
                 last_position, accounted = position, 0
             accounted += size
         yield packet, follows_hole
+
+
+def _has_hole(container: Container, start: int | None, stop: int | None, accounted: int) -> bool:
+    """Whether the bytes between two packets hold more than the packets that were read from them."""
+    if start is None or stop is None or stop - start <= 1.25 * accounted + _HOLE_BYTES:
+        return False
+    if container.format != "mpegts":
+        return True
+    # A transport stream may be mostly tables and padding, but its packets stay in step.
+    data = container.file.peek(start, min(stop - start, _TS_CHECKED_BYTES))
+    return all(data[offset::size].strip(_TS_SYNC) for offset, size in _TS_LAYOUTS)
 
 
 def _all_packets(container: Container) -> Iterator[av.Packet]:

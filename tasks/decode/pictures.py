@@ -15,6 +15,7 @@ _EXACT = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 _UNSPECIFIED = 2
 _PQ, _HLG = 16, 18
 _HD_ROWS = 720
+_COMB_LEVEL = 6
 _BT2020_TO_BT709 = np.array(
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]]
 )
@@ -47,7 +48,7 @@ class Painter:
         """(height, width, 3) RGB, of the displayed size unless `size` is given."""
         transposes, flips_rows, flips_columns = _orientation(frame)
         width, height = (size or self.size(frame))[:: -1 if transposes else 1]
-        if frame.interlaced_frame and 2 * height > frame.height:
+        if frame.interlaced_frame and 2 * height > frame.height > 2:
             picture = resized(_deinterlaced(self._scaled_rgb(frame, width, frame.height)), (width, height))
         else:
             picture = self._scaled_rgb(frame, width, height)
@@ -129,10 +130,14 @@ def _orientation(frame: av.VideoFrame) -> tuple[bool, bool, bool]:
 
 
 def _deinterlaced(picture: np.ndarray) -> np.ndarray:
-    """Clamp each odd row between its neighbours: combing goes, and most still detail stays."""
+    """Where several rows in a row alternate, keep the even ones. Still detail is left alone."""
+    inner, above, below = picture[1:-1], picture[:-2], picture[2:]
+    clamped = np.clip(inner, np.minimum(above, below), np.maximum(above, below))
+    stands_out = (cv2.absdiff(inner, clamped).max(axis=2) > _COMB_LEVEL).view(np.uint8)
+    combed = cv2.dilate(cv2.erode(stands_out, np.ones((5, 2), np.uint8)), np.ones((9, 7), np.uint8))
+    combed[1::2] = 0
     picture = picture.copy()
-    above, below = picture[:-2:2], picture[2::2]
-    picture[1:-1:2] = np.clip(picture[1:-1:2], np.minimum(above, below), np.maximum(above, below))
+    np.copyto(picture[1:-1], clamped, where=combed.view(bool)[..., None])
     return picture
 
 

@@ -114,7 +114,7 @@ class Reader:
         rate = container.stream.guessed_rate
         self._step = usual_step(shown, float(rate) if rate else None)
         self._origin = shown[0].pts or 0.0
-        self._shows_leading = head[0].is_hidden
+        self._shows_leading = head[0].is_hidden or self._is_unordered
         floor = self._origin - _HEAD_PICTURES * self._step
         leading = [each for each in shown if each.pts is not None and floor < each.pts < self._origin]
         if leading and self._reorders:
@@ -173,7 +173,7 @@ def _from_keyframe(pictures: Iterator[Picture]) -> Iterator[Picture]:
 
     A damaged keyframe is no longer recognised as one, but still marks where the recording began.
     """
-    return dropwhile(lambda picture: not (picture.is_key or picture.fault), pictures)
+    return dropwhile(lambda picture: not (picture.is_marked_key or picture.fault), pictures)
 
 
 def _can_decode(container: Container, head: list[Picture], picture: Picture) -> bool:

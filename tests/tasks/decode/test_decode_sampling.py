@@ -199,7 +199,20 @@ def test_the_loop_filter_is_skipped_only_where_harmless(tmp_path, contrast, nois
     (sampled,) = sample(source, small, [(0, math.inf)])
     exact = dict(frames_between(source, 0, math.inf, size=(32, 18)))
     luma = np.array([exact[time] @ [0.299, 0.587, 0.114] for time in sampled.times])
-    assert np.abs(sampled.frames[..., 0] - luma).max() <= (0.51 if is_exact else 2)
+    error = np.abs(sampled.frames[..., 0] - luma).max()
+    assert error <= 0.51 if is_exact else 0.51 < error <= 2
     for start in (13.0, 63.0):
         (part,) = sample(source, small, [(start, math.inf)], seekable=True)
         assert np.array_equal(part.frames, sampled.frames[sampled.times >= start])
+
+
+@pytest.mark.parametrize("codec", ["libx264", "libx265", "mpeg4", "h263", "msmpeg4"])
+def test_frames_wrongly_marked_as_keys_are_not_decoded_alone(tmp_path, codec):
+    """An MP4 file with no table of keyframes says that every frame is one."""
+    path = write_numbered(tmp_path / "a.mov", 150, size=(128, 96), codec=codec)
+    expected = whole(path).frames[[0, -1]]
+    path.write_bytes(path.read_bytes().replace(b"stss", b"free"))
+    source, sampled = Source(str(path)), whole(path)
+    assert [read_number(frame) for frame in sampled.frames] == [0, 25, 50, 75, 100, 125]
+    assert np.array_equal(sampled.frames[[0, -1]], expected)
+    assert read_number(next(frames_at(source, [5.4], probe(source).seekable))) == 135

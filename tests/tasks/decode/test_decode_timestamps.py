@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from numbered import read_number, whole, write_numbered
 
 from mvsum.tasks.decode.clock import Clock
+from mvsum.tasks.decode.fields import frame_number_bits, is_lone_field
 from mvsum.tasks.decode.frames import frames_at, frames_between
 from mvsum.tasks.decode.packets import Picture
 from mvsum.tasks.decode.probe import header, probe
@@ -166,3 +167,32 @@ def test_times_always_rise(stamps, may_shift_back):
     assert len(times) == len(stamps)
     assert times[0] == 0
     assert (np.diff(times) > 0).all()
+
+
+def test_dropped_frames_in_a_padded_transport_stream_are_no_damage(tmp_path):
+    times = np.arange(100) / 25 + 2 * (np.arange(100) >= 70)
+    sampled = whole(
+        write_numbered(tmp_path / "a.ts", 100, times=times, container_options={"muxrate": "500000"})
+    )
+    assert (sampled.covered, sampled.lost) == (((0, pytest.approx(6, abs=0.05)),), ())
+
+
+def test_a_raw_stream_that_begins_with_an_open_group(tmp_path):
+    frames = coded_frames(tmp_path, 120, b_frames=3, gop=30, params="open-gop=1")
+    second = [index for index, (_, is_key) in enumerate(frames) if is_key][1]
+    path = tmp_path / "late.h264"
+    path.write_bytes(b"".join(data for data, _ in frames[second:]))
+    assert every_frame(path)[1] == list(range(30, 120))
+    assert read_number(whole(path).frames[0]) == 30
+    assert whole(path).lost == ()
+
+
+@pytest.mark.parametrize("params", ["", "tff=1", "tff=1:cqm=jvt"])
+def test_field_flags_are_found_only_in_interlaced_streams(tmp_path, params):
+    with av.open(write_numbered(tmp_path / "a.mp4", 3, params=params)) as container:
+        bits = frame_number_bits(container.streams.video[0].codec_context.extradata, 4)
+        assert bits == (4 if params else 0)
+        assert not (bits and is_lone_field(bytes(next(container.demux())), 4, bits))
+    # x264 codes no lone fields. These are a P slice's first bits: 0, type 0, set 0, frame 2, field flag.
+    field, frame = b"\0\0\1\x41" + bytes([0b1110_0101, 255]), b"\0\0\1\x41" + bytes([0b1110_0100, 255])
+    assert [is_lone_field(data, 0, 4) for data in (field, frame, field + field)] == [True, False, False]

@@ -1,6 +1,8 @@
-"""What H.264 and HEVC packets give away without being decoded."""
+"""What packets give away without being decoded."""
 
 from collections.abc import Iterator
+
+CHECKED_CODECS = ("h264", "hevc", "mpeg4", "h263")
 
 _START_CODE = b"\0\0\1"
 _ZEROED = bytes(256)
@@ -16,7 +18,7 @@ def length_bytes(codec: str, extradata: bytes | None) -> int:
 
 
 def is_broken(data: bytes, prefix: int) -> bool:
-    """Whether a packet holds a zeroed stretch, or begins with an impossible length.
+    """Whether an H.264 or HEVC packet holds a zeroed stretch, or begins with an impossible length.
 
     Coded data never has three zero bytes in a row, though padding after a unit may.
     """
@@ -26,28 +28,47 @@ def is_broken(data: bytes, prefix: int) -> bool:
     return prefix > 0 and int.from_bytes(data[:prefix]) > len(data) - prefix and data[:3] != _START_CODE
 
 
+def is_predicted(codec: str, data: bytes, prefix: int) -> bool:
+    """Whether a picture of one of CHECKED_CODECS plainly refers to others, whatever its container says."""
+    if codec == "h264":
+        return h264_slice_type(data, prefix) in ("P", "B")
+    if codec == "hevc":
+        types = (data[start] >> 1 & 63 for start in unit_starts(data, prefix) if start < len(data))
+        return next((each for each in types if each < 32), 16) < 16
+    if codec == "mpeg4":
+        start = data.find(_START_CODE + b"\xb6") + 4
+        return 4 <= start < len(data) and data[start] >> 6 != 0
+    # H.263: the coding type follows the source format, unless that is the extended one.
+    return len(data) > 4 and data[4] >> 2 & 7 != 7 and data[4] & 2 != 0
+
+
 def h264_slice_type(data: bytes, prefix: int) -> str | None:
     """I, P or B for the picture in a packet (ITU-T H.264, 7.3.3); None if it has no first slice."""
-    for start in _unit_starts(data, prefix):
-        header = data[start : start + 2]
-        # The first bit is first_mb_in_slice = 0, and slice_type follows as an Exp-Golomb code.
-        if len(header) == 2 and header[0] & 31 in (1, 5) and header[1] & 128 and header[1] & 120:
-            bits = header[1] & 127
-            zeros = 7 - bits.bit_length()
-            return _SLICE_TYPES[((bits >> (6 - 2 * zeros)) - 1) % 5]
-    return None
+    start = next(first_slices(data, prefix), None)
+    if start is None or not data[start + 1] & 120:
+        return None
+    bits = data[start + 1] & 127  # an Exp-Golomb code
+    zeros = 7 - bits.bit_length()
+    return _SLICE_TYPES[((bits >> (6 - 2 * zeros)) - 1) % 5]
+
+
+def first_slices(data: bytes, prefix: int) -> Iterator[int]:
+    """Where the H.264 slices that begin a frame or a field start: their first_mb_in_slice is 0."""
+    for start in unit_starts(data, prefix):
+        if start + 1 < len(data) and data[start] & 31 in (1, 5) and data[start + 1] & 128:
+            yield start
 
 
 def _is_between_units(data: bytes, prefix: int, zeros: int) -> bool:
     """Whether the zeros pad a unit, so that the chain of lengths goes on right after them."""
     end = len(data) - len(data[zeros:].lstrip(b"\0"))
-    starts = _unit_starts(data, prefix)
+    starts = unit_starts(data, prefix)
     return zeros > 0 and any(
         start - prefix <= end < start and data[start : start + 1] > b"\0" for start in starts
     )
 
 
-def _unit_starts(data: bytes, prefix: int) -> Iterator[int]:
+def unit_starts(data: bytes, prefix: int) -> Iterator[int]:
     position = 0
     if prefix:
         while position + prefix < len(data):
