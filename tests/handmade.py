@@ -8,6 +8,7 @@ from numbered import numbered_picture, write_numbered
 
 from mvsum.analysis import Analysis
 from mvsum.inputs.stamps import stamp_of
+from mvsum.outputs.scope import union
 from mvsum.result import (
     Footage,
     Overview,
@@ -84,7 +85,7 @@ def _write_camera(store, folder, index, cam, rows, with_video):
     samples = Samples(times, clip, np.zeros_like(clip), row, activity, (times // 25).astype(int))
     write_footage(store, f"camera{index}", Footage(tuple(clips), (f"unit{index}",), samples))
     seconds = float(sum(end - start for start, end in cam.files))
-    covered = tuple((float(start), float(end)) for start, end in cam.files)
+    covered = tuple(union((float(start), float(end)) for start, end in cam.files))
     placing = cam.origin, cam.shift, cam.offset
     return Track(
         cam.name, seconds, seconds + cam.lost_seconds, covered, *placing, *cam.size, f"camera{index}"

@@ -1,6 +1,7 @@
 """The skim's picture: tiles and their labels, composed in the encoder's own YUV 4:2:0 planes."""
 
 import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -40,8 +41,13 @@ class Tile:
 
 
 def arrange(sizes: Sequence[Size], beside: int) -> list[Tile]:
-    """A tile for the main view, shaped like the largest of `sizes`, then `beside` more to its right."""
-    width, height = max(sizes, key=math.prod)
+    """A tile for the main view, then `beside` more to its right.
+
+    It has the commonest shape among `sizes`, and is just large enough for any of them at full size.
+    """
+    aspect = statistics.mode(width / height for width, height in sorted(sizes, key=math.prod, reverse=True))
+    height = max(max(size[1], size[0] / aspect) for size in sizes)
+    width = height * aspect
     shrink = min(LARGEST[0] / max(width, height), LARGEST[1] / min(width, height))
     scale = min(shrink, max(SMALLEST_WIDTH / width, 1.0))
     width, height = even(width * scale), even(height * scale)

@@ -54,7 +54,8 @@ def _drawable(name: str, camera_number: int, pixels: int) -> tuple[str, Font]:
 def label(name: str, camera_number: int, detail: str, pixels: int, widest: int) -> Image.Image:
     """One line, white on black with a margin: a camera's name, shortened to fit, then `detail`."""
     name, font = _drawable(name, camera_number, pixels)
-    detail = detail.replace(" ", "  ")  # one space is too narrow to part a date from a time
+    if font.getlength(" ") < pixels / 4:  # Pillow's own font runs words together
+        name, detail = name.replace(" ", "  "), detail.replace(" ", "  ")
     margin, gap = pixels // 2, pixels * 3 // 4 if detail else 0
     # Measuring zeros keeps the label's width steady while a clock ticks.
     detail_width = font.getlength("".join("0" if letter.isdigit() else letter for letter in detail))

@@ -57,7 +57,7 @@ def ranked(scope: Scope, events_only: bool = False) -> Iterator[Pick]:
     # Within an item, a frame that the analysis chose beats one that stands in for it.
     rows = rows[np.argsort(2 * ranking.item[rows].astype(np.int64) + ~inside[rows], kind="stable")]
     edges = np.flatnonzero(np.diff(ranking.item[rows].astype(np.int64), prepend=-1, append=-1)).tolist()
-    cameras = ranking.camera[rows].tolist()
+    row_list, cameras, are_inside = rows.tolist(), ranking.camera[rows].tolist(), inside[rows].tolist()
     shown: set[tuple[int, int]] = set()
     for first, last in itertools.pairwise(edges):
         best: Frame | None = None
@@ -65,7 +65,7 @@ def ranked(scope: Scope, events_only: bool = False) -> Iterator[Pick]:
         for index in range(first, last):
             if best and cameras[index] in views:
                 continue
-            frame = _frame(scope, rows[index], inside[rows[index]])
+            frame = _frame(scope, row_list[index], are_inside[index])
             if frame is None:
                 continue
             views.setdefault(frame.camera, frame)
@@ -74,12 +74,16 @@ def ranked(scope: Scope, events_only: bool = False) -> Iterator[Pick]:
         if best:
             shown.add((best.camera, best.sample))
             del views[best.camera]
-            yield Pick((best, *views.values()), bool(ranking.is_event[rows[first]]))
+            yield Pick((best, *views.values()), bool(ranking.is_event[row_list[first]]))
 
 
 def count_events(scope: Scope) -> int:
     ranking = scope.result.ranking
     return len(np.unique(ranking.item[ranking.is_event & np.logical_or(*rows_within(scope))]))
+
+
+def _share(fraction: float) -> float:
+    return round(fraction * 1e4) / 1e4
 
 
 def _frame(scope: Scope, row: int, is_inside: bool) -> Frame | None:
@@ -91,8 +95,8 @@ def _frame(scope: Scope, row: int, is_inside: bool) -> Frame | None:
     x, y = ranking.position[row].tolist()
     position = (x, y) if math.isfinite(x + y) else None
     if is_inside:
-        left, top, right, bottom = (round(edge, 4) for edge in ranking.box[row].tolist())
-        box = None if math.isnan(left) else (left, top, right, bottom)
+        left, top, right, bottom = ranking.box[row].tolist()
+        box = None if math.isnan(left) else (_share(left), _share(top), _share(right), _share(bottom))
         return Frame(camera, int(ranking.sample[row]), float(ranking.time[row]), *span, box, position)
     within = scope.sample_range(camera, span)
     if not within:

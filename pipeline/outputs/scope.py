@@ -20,13 +20,12 @@ from mvsum.result import PlacedClip, Result, Track
 Span = tuple[float, float]
 
 EVERYTHING = (-math.inf, math.inf)
-TIME_DIGITS = 6
-TINY_SECONDS = 10.0**-TIME_DIGITS
+TINY_SECONDS = 1e-6
 
 
 def tidy(seconds: float) -> float:
     """A time as it is reported, without the noise of floating-point sums."""
-    return round(float(seconds), TIME_DIGITS)
+    return round(seconds * 1e6) / 1e6  # several times as fast as round(seconds, 6)
 
 
 def union(spans: Iterable[Span], bridge_seconds: float = TINY_SECONDS) -> list[Span]:

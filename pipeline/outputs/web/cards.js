@@ -8,7 +8,7 @@ let cardLimit = CARD_BATCH;
 function buildCard(keyframe) {
   const face = picture(keyframe);
   face.append(element("span", { className: "rank" }, `${keyframe.rank}`));
-  const length = keyframe.is_event ? duration(keyframe.end - keyframe.start) : "extra frame";
+  const length = keyframe.is_event ? duration(keyframe.end - keyframe.start) : "extra";
   const playable = chapterByRank.has(keyframe.rank) && element("span", { className: "triangle" });
   face.append(element("span", { className: "length" }, playable, length));
 
@@ -17,7 +17,7 @@ function buildCard(keyframe) {
     .slice(0, MOST_CARD_VIEWS)
     .map((view) => element("span", { className: "other" }, picture(view), cameraName(cameraOf(view))));
   if (others.length > views.length) views.push(element("span", {}, `+${others.length - views.length}`));
-  if (!others.length) views.push(element("span", { className: "alone" }, "No other view"));
+  if (!others.length && keyframe.is_event) views.push(element("span", { className: "alone" }, "No other view"));
   const source = element(
     "span",
     { className: "row quiet", title: keyframe.file },
@@ -28,7 +28,7 @@ function buildCard(keyframe) {
     "button",
     { className: "card" },
     face,
-    element("span", { className: "row heading" }, cameraName(cameraOf(keyframe)), element("time", {}, clock(keyframe))),
+    element("span", { className: "row heading" }, cameraName(cameraOf(keyframe)), element("time", { className: spansDays ? "dated" : "" }, clock(keyframe))),
     source,
     cameras.length > 1 && element("span", { className: "others quiet" }, ...views),
   );

@@ -2,6 +2,7 @@
 
 const embedding = $("embedding");
 let embeddingMarks = [];
+let embeddingInSight = false;
 
 function drawCoverage() {
   const listed = keyframes.slice(0, state.length);
@@ -32,8 +33,9 @@ function drawCoverage() {
 }
 
 function drawEmbedding() {
-  if (!data.points.length) return;
-  const { pen, width, height, ink, colour } = prepare(embedding);
+  if (!data.points.length || !embeddingInSight) return;
+  const tools = prepare(embedding);
+  const { pen, width, height, ink, colour } = tools;
   const placed = keyframes.slice(0, state.length).filter((keyframe) => data.places[keyframe.rank - 1].length);
   const everything = [...data.points, ...data.places.filter((place) => place.length)];
   const [xOf, yOf] = [width, height].map((pixels, axis) => {
@@ -41,7 +43,9 @@ function drawEmbedding() {
     return (point) => 14 + (high > low ? (point[axis] - low) / (high - low) : 0.5) * (pixels - 28);
   });
   const radius = placed.length > 200 ? 2.5 : 5;
-  for (const point of data.points) dot(pen, xOf(point), yOf(point), radius * 0.6, colour(cameras[point[2]], 0.4));
+  backdrop(tools, radius, () => {
+    for (const point of data.points) dot(pen, xOf(point), yOf(point), radius * 0.6, colour(cameras[point[2]], 0.4));
+  });
   embeddingMarks = placed.map((keyframe) => {
     const place = data.places[keyframe.rank - 1];
     return { x: xOf(place), y: yOf(place), keyframe };
@@ -53,6 +57,10 @@ function drawEmbedding() {
 
 watch(["length"], drawCoverage);
 watch(["length", "pointed"], drawEmbedding);
+new IntersectionObserver((entries) => {
+  embeddingInSight = entries.at(-1).isIntersecting;
+  drawEmbedding();
+}).observe(embedding);
 embedding.onpointermove = (event) => {
   update({ pointed: markAt(embeddingMarks, event) });
   embedding.style.cursor = state.pointed ? "pointer" : "";

@@ -105,6 +105,20 @@ function prepare(canvas) {
   return { pen, width, height, ink, quiet, line, well, paper, colour };
 }
 
+const backdrops = new Map();
+
+/** Draws the slow, steady part of a cleared canvas, or copies it if nothing it depends on has changed. */
+function backdrop({ pen, width, height, ink }, dependsOn, draw) {
+  const { canvas } = pen;
+  if (!canvas.width || !canvas.height) return;
+  const key = [canvas.width, canvas.height, ink, dependsOn].join();
+  if (backdrops.get(canvas)?.key === key) return pen.drawImage(backdrops.get(canvas).copy, 0, 0, width, height);
+  draw();
+  const copy = element("canvas", { width: canvas.width, height: canvas.height });
+  copy.getContext("2d").drawImage(canvas, 0, 0);
+  backdrops.set(canvas, { key, copy });
+}
+
 function dot(pen, x, y, radius, fill, stroke) {
   pen.beginPath();
   pen.arc(x, y, radius, 0, 2 * Math.PI);

@@ -8,7 +8,9 @@ const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7
 const DAY_SECONDS = 86400;
 const NARROWEST_SECONDS = 5;
 const peakActivity = Math.max(24, ...cameras.map((camera) => Math.max(...camera.activity)));
-const wallFormat = new Intl.DateTimeFormat("sv", { timeZone: data.summary.timezone, dateStyle: "short", timeStyle: "medium" });
+const wallFormat =
+  data.wallZero !== null &&
+  new Intl.DateTimeFormat("sv", { timeZone: data.summary.timezone, dateStyle: "short", timeStyle: "medium" });
 let timelineMarks = [];
 let drag = null;
 
@@ -43,7 +45,7 @@ function hatching(pen, colour) {
   return pen.createPattern(tile.canvas, "repeat");
 }
 
-function drawLane({ pen, width, well, quiet, colour }, camera, xOf, gaps) {
+function drawLane({ pen, width, well, quiet, line, colour }, camera, xOf, gaps) {
   const [top, height] = [laneTop(camera) + 2, LANE_HEIGHT - 4];
   pen.fillStyle = gaps;
   pen.fillRect(EDGE, top, width - 2 * EDGE, height);
@@ -59,17 +61,13 @@ function drawLane({ pen, width, well, quiet, colour }, camera, xOf, gaps) {
   });
   pen.fillStyle = colour(camera, 0.4);
   pen.fill();
-  pen.fillStyle = quiet;
-  for (const time of camera.shots) pen.fillRect(Math.round(xOf(time)), top, 1, height / 4);
+  const shots = new Set(camera.shots.map((time) => Math.round(xOf(time))).filter((x) => x >= 0 && x < width));
+  pen.fillStyle = shots.size > width / 8 ? line : quiet;
+  for (const x of shots) pen.fillRect(x, top, 1, height / 4);
 }
 
-function drawTimeline() {
-  const tools = prepare(timeline);
-  const { pen, width, height, ink, quiet, line, paper, colour } = tools;
-  const [from, to] = state.span;
-  const xOf = (time) => EDGE + ((time - from) / (to - from)) * (width - 2 * EDGE);
-  const placeOf = (view) => ({ x: xOf(sharedTime(view)), y: laneTop(cameraOf(view)) + LANE_HEIGHT / 2 });
-
+function drawLanes(tools, xOf) {
+  const { pen, width, height, quiet, line } = tools;
   pen.save();
   pen.rect(EDGE, 0, width - 2 * EDGE, height);
   pen.clip();
@@ -82,6 +80,16 @@ function drawTimeline() {
     pen.fillStyle = quiet;
     if (xOf(time) + 5 + pen.measureText(label).width < width) pen.fillText(label, xOf(time) + 5, 14);
   }
+}
+
+function drawTimeline() {
+  const tools = prepare(timeline);
+  const { pen, width, height, ink, paper, colour } = tools;
+  const [from, to] = state.span;
+  const xOf = (time) => EDGE + ((time - from) / (to - from)) * (width - 2 * EDGE);
+  const placeOf = (view) => ({ x: xOf(sharedTime(view)), y: laneTop(cameraOf(view)) + LANE_HEIGHT / 2 });
+
+  backdrop(tools, state.span, () => drawLanes(tools, xOf));
 
   const listed = shown("time");
   const crowding = listed.length / cameras.length / width;

@@ -68,6 +68,13 @@ def on_timeline(page, seconds, lane):
     return box["x"] + 8 + (box["width"] - 16) * seconds / 70, box["y"] + 22 + 38 * (lane + 0.5)
 
 
+def drawings(page):
+    """The timeline and the embedding, which is only drawn while in sight."""
+    page.locator("#embedding").scroll_into_view_if_needed()
+    page.wait_for_function("() => embeddingMarks.length === state.length")
+    return [page.locator(canvas).evaluate("c => c.toDataURL()") for canvas in ("#timeline", "#embedding")]
+
+
 def video_state(page, name):
     return page.locator("#video").evaluate(f"video => video.{name}")
 
@@ -75,17 +82,14 @@ def video_state(page, name):
 def test_the_slider_and_the_order(browser, stills):
     with opened(browser, stills) as page:
         assert ranks(page) == [3, 1, 4, 2, 5]
-        drawn = [
-            page.locator(canvas).evaluate("c => c.toDataURL()") for canvas in ("#timeline", "#embedding")
-        ]
+        before = drawings(page)
         page.get_by_label("Length").press("ArrowLeft")
         assert ranks(page) == [3, 1, 4, 2]
         page.get_by_label("Length").fill("3")
         page.get_by_role("button", name="By rank").click()
         assert ranks(page) == [1, 2, 3]
         expect(page.locator("#count")).to_have_text("3 of 5")
-        for canvas, before in zip(("#timeline", "#embedding"), drawn, strict=True):
-            assert page.locator(canvas).evaluate("c => c.toDataURL()") != before
+        assert not set(drawings(page)) & set(before)
         assert page.locator("#coverage tr").nth(1).locator("td").all_inner_texts() == [
             "1 min",
             "−2.0 s",

@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numbered import read_number
 
+from mvsum.outputs.canvas import arrange
 from mvsum.outputs.lettering import label
 
 
@@ -157,6 +158,12 @@ def test_a_mosaic_shows_the_same_moment_from_other_views(yard, tmp_path):
         # Only the upper half of a tile this small is clear of its label, so eight bits are compared.
         assert read_number(within(gate, YARD[1].size)) % 256 == number_at(YARD, "gate", 15 + time) % 256
         assert read_number(within(shed, YARD[2].size)) % 256 == number_at(YARD, "shed", 18 + time) % 256
+
+
+def test_the_picture_has_the_commonest_shape_and_a_bounded_size():
+    assert arrange([(640, 360), (2160, 3840), (1280, 720)], 0)[0].size == (1280, 720)
+    assert arrange([(640, 480), (352, 288), (640, 480)], 0)[0].size == (640, 480)
+    assert arrange([(1080, 1920)], 0)[0].size == (720, 1280)
 
 
 def test_an_image_sequence_makes_a_skim_and_names_its_pictures(tmp_path):
