@@ -29,7 +29,7 @@ def command(context: click.Context, out: str) -> None:
     truth = make_network(footage, cameras=3, seconds=90, events=6, size=(640, 360), seed=1)
     truth.write_csv(footage / "events.csv")
     inputs, store = tuple(map(str, truth.files)), str(folder / "summary.zarr")
-    context.invoke(summarize.command, inputs=inputs, out=str(folder / "summary"), length="60s", store=store)
+    context.invoke(summarize.command, inputs=inputs, out=str(folder / "summary"), length="45s", store=store)
     picks = [(keyframe.camera, keyframe.time) for keyframe in mvsum.open(store).summarize().keyframes]
     score = score_events(picks, read_events(footage / "events.csv"))
     options.say(f"Against the known events: precision {score.precision:.2f}, recall {score.recall:.2f}")

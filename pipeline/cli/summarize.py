@@ -45,7 +45,7 @@ def command(
     from mvsum.storage import is_store
 
     check_request(keyframes, length, layout)
-    check_writable(out)
+    check_writable(out, exports, skim=length is not None)
     chosen = {}
     if len(inputs) == 1 and is_store(inputs[0]):
         chosen = {name: analysis_options.pop(name) for name in ("start", "end", "cameras", "timezone")}

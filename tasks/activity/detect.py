@@ -18,6 +18,9 @@ LAYOUT_GRID = (16, 9)
 SAME_VIEW = 0.65
 """The least correlation between two layouts of one view."""
 SHORTEST_STRETCH = 15
+SWITCH_STEP = 0.12
+LIT_SAMPLES = 30
+"""A switch changes the logarithm of luma by that much at once, and it stays so for this long."""
 REST_LOOKS = (1, 2, 3)
 """How many samples away to look for a subject at rest, since one who stops takes a moment to be still."""
 
@@ -45,7 +48,7 @@ class Activity:
     """These six are as in `Subjects`."""
     rest_before: np.ndarray
     rest_after: np.ndarray
-    """Boxes of what lay at rest under the subjects just before, and lies there just after."""
+    """Boxes of what lay at rest under the subjects until just now, and of what has just come to rest."""
     misfit: np.ndarray
     monochrome: np.ndarray
     brightness: np.ndarray
@@ -89,7 +92,8 @@ def detect_activity(
                 getattr(activity, name)[row] = getattr(subjects, name)
             for boxes, direction in ((activity.rest_before, -1), (activity.rest_after, 1)):
                 near = np.clip(index + direction * np.array(REST_LOOKS), 0, stop - start - 1)
-                if box := resting_beside(subjects, foreground.resting[near].any(axis=0)):
+                opposite = foreground.resting[np.clip(index - 2 * direction, 0, stop - start - 1)]
+                if box := resting_beside(subjects, foreground.resting[near].any(axis=0) & ~opposite):
                     boxes[row] = box / scale
     return take(activity, wanted)
 
@@ -105,6 +109,7 @@ def _stretches(activity: Activity, times: np.ndarray) -> list[slice]:
     """The runs of samples that each learn a background: shots, unless too short to learn from."""
     # Infrared changes what is light and what is dark, which no tone curve follows.
     switches = activity.monochrome[1:] != activity.monochrome[:-1]
+    switches |= _light_switches(activity.palette[:, ::3])
     stretches: list[slice] = []
     for shot in runs(activity.starts_shot[1:] | switches | (np.diff(times) > GAP_SECONDS)):
         last = stretches[-1] if stretches else None
@@ -118,6 +123,20 @@ def _stretches(activity: Activity, times: np.ndarray) -> list[slice]:
         else:
             stretches.append(shot)
     return stretches
+
+
+def _light_switches(luma: np.ndarray) -> np.ndarray:
+    """Between which samples a lamp is switched for good. Each lamp lights the scene in its own way."""
+    levels = np.log(luma + 8.0)
+    steps, overall = np.median(np.diff(levels, axis=0), axis=1), levels.mean(axis=1)
+    switches = np.zeros(len(steps), bool)
+    for index in np.flatnonzero(np.abs(steps) > SWITCH_STEP):
+        if LIT_SAMPLES <= index + 1 <= len(luma) - LIT_SAMPLES:
+            around = np.sign(steps[index]) * overall[index + 1 - LIT_SAMPLES : index + 1 + LIT_SAMPLES]
+            switches[index] = np.percentile(around[:LIT_SAMPLES], 90) < np.percentile(
+                around[LIT_SAMPLES:], 10
+            )
+    return switches
 
 
 def _whole_frames(frames: np.ndarray, starts_shot: np.ndarray, monochrome: np.ndarray) -> Activity:

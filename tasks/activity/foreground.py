@@ -40,7 +40,7 @@ class Foreground:
     restless: np.ndarray
     """(H, W): foliage, screens and clocks."""
     misfit: np.ndarray
-    """(n,): the difference, in grey levels, that a third of the picture exceeds: high with no quiet background."""
+    """(n,): the difference in grey levels that a third of the picture exceeds; high if the camera moves."""
     raining: np.ndarray
     """(n,): specks are scattered all over this frame and its neighbours."""
     relighter: Relighter
@@ -68,25 +68,27 @@ def find_foreground(frames: np.ndarray, times: np.ndarray, level: float) -> Fore
     swaying = _often(change_counts, SWAYING_SHARE * len(frames))
 
     strength, changed = np.empty_like(sizes), np.empty(sizes.shape, bool)
-    inverse, scatter = 16 / threshold, np.ones(len(frames))
+    inverse, specked = 16 / threshold, np.zeros(len(frames), bool)
     for index, frame in enumerate(frames):
         size = sizes[index]
         if swaying.any():
             size = _beyond_sway(size, frame, relighter.predict(light[index]), swaying)
-        strength[index], scatter[index] = _above_scatter(size * inverse)
-        if scatter[index] > 1:
+        strength[index], scatter = _above_scatter(size * inverse)
+        step = steps[index] * inverse
+        specked[index] = scatter > 1 and SCATTER_FACTOR * _typical_peak(step) > 16
+        if specked[index]:
             # Rain is thin and bright, so whatever is thick or dark is spared its higher threshold.
             thick = cv2.morphologyEx(size, cv2.MORPH_OPEN, SQUARE)
             spared, _ = _above_scatter(np.where(residuals[index, ..., 0] < 0, size, thick) * inverse)
             np.maximum(strength[index], spared, out=strength[index])
-        changed[index] = steps[index] * inverse > 16
+        changed[index] = step > 16
     return Foreground(
         strength=strength,
         changed=changed,
         resting=_resting(strength, changed, times),
         restless=_with_text_rows(_often(change_counts, RESTLESS_SHARE * len(frames))),
         misfit=np.array([_misfit(residual) for residual in residuals]),
-        raining=np.convolve(scatter > 1, np.ones(9))[4:-4] >= 4,
+        raining=np.convolve(specked, np.ones(9))[4:-4] >= 4,
         relighter=relighter,
         light=light,
     )

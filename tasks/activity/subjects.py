@@ -16,7 +16,7 @@ SOLID = np.ones((5, 5), np.uint8)
 FAINT_EVIDENCE = 4.0
 FAINT_EXCESS = 0.4
 """The least sum, and the least mean, over a subject's pixels of their excess in units of the threshold."""
-RAIN_EVIDENCE = 22.0
+RAIN_DISCOUNT = 5.0
 SHOWS_THROUGH = 0.8
 MOST_PARTS = 12
 RESTLESS_OVERLAP = 0.75
@@ -64,8 +64,10 @@ def find_subjects(
     owners = labels[mask]
     evidence = np.bincount(owners, (np.minimum(strength[mask], 64) / 16 - 1) * calm, count)
     areas = np.bincount(owners, minlength=count)
-    least = RAIN_EVIDENCE if foreground.raining[index] else FAINT_EVIDENCE
-    real = evidence >= np.maximum(least, FAINT_EXCESS * areas)
+    strong = evidence >= FAINT_EXCESS * areas
+    if foreground.raining[index]:
+        evidence /= RAIN_DISCOUNT
+    real = (evidence >= FAINT_EVIDENCE) & strong
     real &= np.bincount(owners, calm, count) > (1 - RESTLESS_OVERLAP) * areas
     if not real.any():
         return None

@@ -51,7 +51,7 @@ def weigh_frames(
     weight = select(points - points.mean(axis=0), selection).weights
     if not weight.any():  # one frame is its own summary
         weight[0] = 1
-    return Representatives(np.arange(len(points)), weight, principal_plane(points))
+    return Representatives(np.arange(len(points)), weight, np.ones(len(points)), principal_plane(points))
 
 
 def rank_frames(representatives: Representatives) -> Order:

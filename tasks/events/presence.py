@@ -20,7 +20,7 @@ CLEAR_EVIDENCE = 20.0
 LEFTOVER_SHARE = 0.03
 CLUTTER_SAMPLES = 80
 CLUTTER_SHARE = 0.1
-CLUTTER_JUMP = 0.2
+CLUTTER_JUMP = 0.3
 MOVING_SHARE = 0.2
 TEXT_HEIGHT = 0.07
 TEXT_MARGIN = 0.15
@@ -45,7 +45,7 @@ def find_presences(
         burst = samples[run]
         for earlier in presences[: -LOOK_BACK - 1 : -1]:
             unseen = times[burst[0]] - times[earlier[-1][-1]] - step
-            if _resumes(activity, earlier[-1], burst, unseen):
+            if _ends_wait(activity, earlier, burst, unseen) or _resumes(activity, earlier[-1], burst, unseen):
                 earlier.append(burst)
                 break
         else:
@@ -73,7 +73,7 @@ def is_clear(activity: Activity, samples: np.ndarray) -> bool:
     """Whether a presence is plainly a subject, and not a speck, a digit or a lasting change."""
     evidence, boxes = activity.evidence[samples], activity.box[samples]
     walks = len(samples) >= 3 and _travels(boxes) and not _leaps(boxes).any()
-    if not walks and evidence.max() < (CLEAR_EVIDENCE if len(samples) <= 3 else 2 * CLEAR_EVIDENCE):
+    if not walks and np.sort(evidence)[-3:].mean() < CLEAR_EVIDENCE:
         return False
     top, bottom = boxes[:, 1].min(), boxes[:, 3].max()
     if bottom - top <= TEXT_HEIGHT and min(bottom, 1 - top) <= TEXT_MARGIN:
@@ -95,12 +95,25 @@ def turnover(activity: Activity, samples: np.ndarray) -> int:
     return int(np.count_nonzero(jumps & apart & (unlike | resized)))
 
 
-def _resumes(activity: Activity, before: np.ndarray, after: np.ndarray, unseen_seconds: float) -> bool:
+def _ends_wait(
+    activity: Activity, bursts: list[np.ndarray], after: np.ndarray, unseen_seconds: float
+) -> bool:
+    """Whether the subject of `bursts` came to rest, and `after` is that subject stirring or leaving."""
     if unseen_seconds > VISIT_SECONDS:
         return False
-    # The same thing lay at rest from the end of one burst to the start of the other.
-    if (_overlap(activity.rest_after[before[-2:], None], activity.rest_before[after[:2]]) > 0.4).any():
-        return True
+    for burst in reversed(bursts):
+        resting = activity.rest_after[burst[-2:], None]
+        if not np.isnan(resting).all():
+            stirs = not _travels(activity.box[after])
+            return bool(
+                (_overlap(resting, (activity.box if stirs else activity.rest_before)[after[:2]]) > 0.4).any()
+            )
+        if _travels(activity.box[burst]):
+            break
+    return False
+
+
+def _resumes(activity: Activity, before: np.ndarray, after: np.ndarray, unseen_seconds: float) -> bool:
     if unseen_seconds > IDLE_SECONDS:
         return False
     last, first = activity.box[before[-1]], activity.box[after[0]]

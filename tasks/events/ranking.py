@@ -78,9 +78,13 @@ def rank(sightings: Sightings, representatives: Representatives) -> Order:
     items = item_of[group[rows]]
     order = np.lexsort((-sightings.quality[rows, candidates], items))
 
-    # Then one frame an item: what is new, other views and moments of what was shown, and empty views.
+    # Then one frame an item: what is new, repeats from the least sure on, empty views, and later moments.
     by_quality = np.argsort(-sightings.quality[:, 0], kind="stable")
-    repeats = by_quality[~np.isin(by_quality, heads) & (kind[by_quality] != Kind.EMPTY)]
+    closeness = representatives.closeness.copy()
+    # A leader that is not its group's best view is as surely a repeat as that view is.
+    np.minimum.at(closeness, representatives.leader[heads], closeness[heads])
+    repeats = np.argsort(closeness, kind="stable")
+    repeats = repeats[~np.isin(repeats, heads) & (kind[repeats] != Kind.EMPTY)]
     again = by_quality[(kind[by_quality] <= Kind.SCENE) & (np.ptp(sightings.sample[by_quality], axis=1) > 1)]
     empty = kind[others] == Kind.EMPTY
     further = [(others[~empty], 0), (repeats, 0), (others[empty], 0), (again, 1)]

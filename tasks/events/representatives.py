@@ -11,14 +11,16 @@ from mvsum.tasks.events.sightings import CANDIDATES, Kind, Sightings
 from mvsum.tasks.proximity import distances, gaussian, slh
 from mvsum.tasks.selection import SelectionSettings, select
 
-APPEARANCE_SIGMA = 0.75
+APPEARANCE_SIGMA = 0.65
 ATTESTED_LENIENCE = 0.5
 VAGUE_LENIENCE = 2.0
-SCENE_SIGMA = 6.0
+LONG_SECONDS = 11.0
+IN_STEP = 0.65
+SCENE_SIGMA = 8.0
 """Grey levels, as a root mean square over the palette."""
 SLACK_SECONDS = 1.0
 MATCH_FLOOR = 0.2
-COVERED = 0.2
+COVERED = 0.17
 """A representative covers the sightings whose kernel value to it is at least this."""
 START_SPACING_SECONDS = 4.0
 QUALITY_POWER = 0.5
@@ -32,6 +34,8 @@ class Representatives:
     """The row of the representative that covers it."""
     weight: np.ndarray
     """That representative's importance."""
+    closeness: np.ndarray
+    """Its kernel value to that representative: how surely it is a repeat."""
     position: np.ndarray
     """(n, 2): the embedding's two principal axes."""
 
@@ -57,8 +61,13 @@ def find_representatives(
         np.fill_diagonal(joint, 0)
         points = embed(joint / joint.sum(), embedding, start=points).points
         similar = kernel(points)
-    leader, weight = _cover(similar, sightings.quality.ravel(), selection, use_fista=without != "fista")
-    return Representatives(leader, weight, principal_plane(points[::CANDIDATES]))
+        # Q fixes only ratios, so nearness is measured against that of a sighting's own two candidates.
+        own = np.repeat(np.sqrt(similar.diagonal(1)[::CANDIDATES]), CANDIDATES)
+        similar = np.minimum(similar / np.outer(own, own), 1)
+    leader, weight, closeness = _cover(
+        similar, sightings.quality.ravel(), selection, use_fista=without != "fista"
+    )
+    return Representatives(leader, weight, closeness, principal_plane(points[::CANDIDATES]))
 
 
 def principal_plane(points: np.ndarray) -> np.ndarray:
@@ -91,6 +100,8 @@ def proximities(sightings: Sightings, overlap: np.ndarray, use_slh: bool = True)
     sigma = APPEARANCE_SIGMA * (1 + ATTESTED_LENIENCE * attested)
     sigma *= np.where(sightings.vague[i] | sightings.vague[j], VAGUE_LENIENCE, 1)
     in_step = (shared[i, j] + SLACK_SECONDS) / (lengths[i] + lengths[j] - shared[i, j] + SLACK_SECONDS)
+    # Long presences seldom begin and end together by chance.
+    sigma *= np.where((shared[i, j] >= LONG_SECONDS) & (in_step >= IN_STEP), VAGUE_LENIENCE, 1)
     timing = np.sqrt(together[i, j] * np.sqrt(in_step)) * np.where(monochrome, attested * np.sqrt(in_step), 1)
     near[i, j] = gaussian(distance / sigma, 1) * timing * real
 
@@ -100,7 +111,7 @@ def proximities(sightings: Sightings, overlap: np.ndarray, use_slh: bool = True)
         for first, second in combinations(np.unique(camera[linked]), 2):
             block = np.ix_(linked & (camera == first), linked & (camera == second))
             # SLH says which sightings pair off; the Gaussian keeps a doubtful pair weaker than a sure one.
-            paired[block] = slh(near[block], MATCH_FLOOR) * np.sqrt(near[block])
+            paired[block] = slh(near[block], MATCH_FLOOR) * near[block]
         near = np.maximum(paired, paired.T)
     np.fill_diagonal(near, 1)
     return near
@@ -118,7 +129,7 @@ def _start(sightings: Sightings, dimensions: int) -> np.ndarray:
 
 def _cover(
     similar: np.ndarray, quality: np.ndarray, settings: SelectionSettings, use_fista: bool
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Choose representatives until every sighting is covered by one.
 
     Equation 6 is solved in the embedding's kernel space, with each candidate scaled by its quality, so
@@ -146,4 +157,4 @@ def _cover(
                 weights[row] = importance[open_rows & (between[row] >= COVERED)].sum()
                 open_rows &= between[row] < COVERED
     leader = np.array(chosen)[np.argmax(between[chosen], axis=0)]
-    return leader, weights[leader]
+    return leader, weights[leader], between[chosen].max(axis=0)

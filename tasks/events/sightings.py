@@ -98,14 +98,16 @@ def _fixed_samples(activity: Activity, shots: list[slice], seconds: np.ndarray) 
     layouts = np.array([np.median(activity.layout[shot], axis=0) for shot in shots])
     settled = np.array([np.median(activity.misfit[shot]) < SETTLED_MISFIT for shot in shots])
     enough = min(FIXED_SECONDS, FIXED_SHARE * lengths[layouts.mean(axis=1) >= BLANK_CONTRAST].sum())
+    # A shot of a sample or two is its own background, which proves nothing.
+    proven = lengths * (np.array([shot.stop - shot.start for shot in shots]) >= min(3, len(seconds)))
     is_fixed, unplaced = np.zeros(len(shots), bool), settled.copy()
     for _ in range(MOST_VIEWS):
         if not unplaced.any():
             break
-        longest = np.argmax(lengths * unplaced)
+        longest = np.argmax(np.where(unplaced, proven, -1))
         alike = unplaced & same_view(layouts[longest], layouts)
         alike[longest] = True
-        is_fixed[alike] = lengths[alike].sum() >= enough
+        is_fixed[alike] = proven[alike].sum() >= enough
         unplaced &= ~alike
     return np.repeat(is_fixed, [shot.stop - shot.start for shot in shots])
 
@@ -166,6 +168,7 @@ def _describe(
     if kind in (Kind.SCENE, Kind.EMPTY):
         detail = activity.layout[samples].mean(axis=1)
         quality = 0.3 * (detail + 1) / (detail + 11) * (0.8 + 0.2 * (inward + 1) / (inward.max() + 1))
+        quality *= len(samples) / (len(samples) + 2)
         boxes = np.full((len(samples), 4), np.nan, np.float32)
     else:
         # The first and last samples show a door opening, or half a subject, more often than not.

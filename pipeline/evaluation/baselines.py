@@ -1,0 +1,54 @@
+"""Simpler methods to compare a summary with, run on the same stored frames."""
+
+import numpy as np
+
+from mvsum.analysis import Analysis
+from mvsum.result import Result
+from mvsum.tasks.selection import SelectionSettings, select
+
+MU_PATH = (10, 100, 1_000, 10_000)
+"""λ is lowered along this path until equation 6 has as many nonzero rows as are wanted."""
+
+
+def baselines(analysis: Analysis, keyframes: int, seed: int = 0) -> dict[str, list[tuple[str, float]]]:
+    """Each baseline's `keyframes` picks, as (camera, time).
+
+    "even" and "random" pick from the views laid end to end. The paper's ConcateSparse solves equation 6
+    on all views' histograms at once, with no embedding; its SparseConcate solves it view by view.
+    """
+    result = analysis.result
+    tracks = result.overview.tracks
+    times = [result.footage(camera).samples.time for camera in range(len(tracks))]
+    frames = [(track.name, float(time)) for track, own in zip(tracks, times, strict=True) for time in own]
+    count = min(keyframes, len(frames))
+    views = [_histograms(result, camera) for camera in range(len(tracks)) if len(times[camera])]
+    # The views take turns, each giving its next best frame.
+    turns = np.concatenate([np.argsort(_sparse_order(view, -(-count // len(views)))) for view in views])
+    rows = {
+        "even": ((np.arange(count) + 0.5) * len(frames) / max(count, 1)).astype(int),
+        "random": np.random.default_rng(seed).choice(len(frames), count, replace=False),
+        "ConcateSparse": _sparse_order(np.concatenate(views), count)[:count],
+        "SparseConcate": np.argsort(turns, kind="stable")[:count],
+    }
+    return {name: [frames[row] for row in picked] for name, picked in rows.items()}
+
+
+def _histograms(result: Result, camera: int) -> np.ndarray:
+    footage = result.footage(camera)
+    unit, row = footage.samples.unit, footage.samples.row
+    return np.concatenate(
+        [
+            result.store.arrays("units", footage.units[number], ["histograms"])["histograms"][
+                row[unit == number]
+            ]
+            for number in np.unique(unit)
+        ]
+    )
+
+
+def _sparse_order(histograms: np.ndarray, wanted: int) -> np.ndarray:
+    for mu in MU_PATH:
+        weights = select(histograms, SelectionSettings(mu=mu, max_iterations=3_000)).weights
+        if np.count_nonzero(weights) >= wanted:
+            break
+    return np.argsort(-weights, kind="stable")
