@@ -8,14 +8,15 @@ import numpy as np
 
 from mvsum.cluster.runner import Runner
 from mvsum.errors import MvsumError
-from mvsum.inputs.model import Network, Problem
+from mvsum.inputs.model import Camera, Network, Problem
 from mvsum.result import Overview, Ranking, Track, write_result
 from mvsum.settings import Settings, declarations
+from mvsum.spans import clipped, total_seconds
 from mvsum.stages.keys import digest, undone
 from mvsum.stages.ordering import align_clocks, merge_windows, plan_windows, shifted, solve_window
 from mvsum.stages.placing import Layout, Timeline, lay_out
 from mvsum.stages.planning import place_clips, plan_units
-from mvsum.stages.reading import decode_cameras, probe_cameras, unread
+from mvsum.stages.reading import decode_cameras, probe_cameras, with_unread
 from mvsum.stages.segmenting import View, gather_view, plan_stretches, segment
 from mvsum.tasks.events.sightings import Sightings
 from mvsum.tasks.tables import concatenate
@@ -39,18 +40,13 @@ def run(request: Request, runner: Runner) -> str:
     layouts = [
         Layout(own, units, c.window) for c, own, (units, _) in zip(cameras, clips, decoded, strict=True)
     ]
-    timelines: list[Timeline] = runner.map("timeline", lay_out, layouts)
-    gaps = [
-        unread(camera, unprobed, failures) for camera, (_, failures) in zip(cameras, decoded, strict=True)
+    timelines = [
+        with_unread(line, camera, unprobed, failures)
+        for line, camera, (_, failures) in zip(
+            runner.map("timeline", lay_out, layouts), cameras, decoded, strict=True
+        )
     ]
-    problems = (
-        *request.network.problems,
-        *(
-            problem
-            for line, (whole, _) in zip(timelines, gaps, strict=True)
-            for problem in (*whole, *line.problems)
-        ),
-    )
+    problems = (*request.network.problems, *(problem for line in timelines for problem in line.problems))
     _require_footage(timelines, problems)
 
     # Segment each view.
@@ -65,23 +61,7 @@ def run(request: Request, runner: Runner) -> str:
         shifts = np.array([camera.shift_seconds for camera in cameras])
         given = np.array([camera.shift_is_given for camera in cameras])
         ranking, offsets = rank_sightings(runner, sightings, shifts, given, timelines, settings)
-        tracks = tuple(
-            Track(
-                name=camera.name,
-                seconds=line.seconds,
-                expected_seconds=line.seconds + line.lost_seconds + lost_seconds,
-                covered=line.covered,
-                origin=camera.origin,
-                shift_seconds=camera.shift_seconds,
-                offset_seconds=float(offset),
-                width=line.size[0],
-                height=line.size[1],
-                key=view.key,
-            )
-            for camera, line, view, (_, lost_seconds), offset in zip(
-                cameras, timelines, views, gaps, offsets, strict=True
-            )
-        )
+        tracks = tuple(map(_track, cameras, views, offsets))
         used = {declaration.name: declaration.value for declaration in declarations(settings)}
         write_result(
             store, key, Overview(tracks, problems, request.network.timezone, used, time.time()), ranking
@@ -104,6 +84,24 @@ def rank_sightings(
     windows = plan_windows(shared, alignment.overlap, timelines, settings)
     runner.map("embed and select", solve_window, undone(runner.store, "windows", windows))
     return merge_windows(runner.store, windows, sightings, shared), alignment.offsets
+
+
+def _track(camera: Camera, view: View, offset_seconds: float) -> Track:
+    line = view.timeline
+    lost = clipped([(gap.start, gap.end) for gap in line.lost], camera.window)
+    return Track(
+        name=camera.name,
+        seconds=line.seconds,
+        expected_seconds=line.seconds + total_seconds(lost),
+        covered=line.covered,
+        lost=line.lost,
+        origin=camera.origin,
+        shift_seconds=camera.shift_seconds,
+        offset_seconds=float(offset_seconds),
+        width=line.size[0],
+        height=line.size[1],
+        key=view.key,
+    )
 
 
 def _require_footage(timelines: list[Timeline], problems: tuple[Problem, ...]) -> None:

@@ -8,9 +8,18 @@ import msgspec
 import numpy as np
 
 from mvsum.inputs.model import Problem
-from mvsum.storage import Store
+from mvsum.storage import Store, StoreError
 from mvsum.tasks.decode.source import Source
 from mvsum.tasks.tables import columns
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Where on its camera's clock a file, or part of one, could not be read."""
+
+    file: str
+    start: float
+    end: float
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,7 @@ class Track:
     expected_seconds: float
     """Time that would be covered if all of it could be read."""
     covered: tuple[tuple[float, float], ...]
+    lost: tuple[Gap, ...]
     origin: float | None
     """Wall clock of time zero in POSIX seconds."""
     shift_seconds: float
@@ -97,6 +107,8 @@ class Ranking:
     """Rank of the item, from 0."""
     is_event: np.ndarray
     """True for the items of the automatic summary. They precede all others."""
+    is_scene: np.ndarray
+    """True for shots of edited or hand-held video, any of which may fill a long skim."""
     camera: np.ndarray
     """Index into `Overview.tracks`."""
     sample: np.ndarray
@@ -109,6 +121,9 @@ class Ranking:
     """(N, 4): left, top, right and bottom of the subject as fractions of the picture; NaN if none."""
     position: np.ndarray
     """(N, 2): place in the embedding, for plotting."""
+
+
+_Files = tuple[tuple[PlacedClip, ...], tuple[str, ...]]
 
 
 class Result:
@@ -130,12 +145,14 @@ class Result:
     def footage(self, camera: int) -> Footage:
         if camera not in self._footage:
             key = self.overview.tracks[camera].key
-            meta = self.store.meta("cameras", key)
-            self._footage[camera] = Footage(
-                msgspec.convert(meta["clips"], tuple[PlacedClip, ...]),
-                tuple(meta["units"]),
-                Samples(**self.store.arrays("cameras", key)),
-            )
+            arrays = self.store.arrays("cameras", key)
+            try:
+                clips, units = msgspec.json.decode(arrays.pop("files").data, type=_Files)
+            except msgspec.DecodeError as error:
+                raise StoreError(
+                    f"{self.store.url}: the record cameras/{key} is damaged ({error})"
+                ) from error
+            self._footage[camera] = Footage(clips, units, Samples(**arrays))
         return self._footage[camera]
 
     def stored_frame(self, camera: int, sample: int) -> np.ndarray:
@@ -146,8 +163,9 @@ class Result:
 
 
 def write_footage(store: Store, key: str, footage: Footage) -> None:
-    meta = {"clips": msgspec.to_builtins(footage.clips), "units": footage.units}
-    store.write("cameras", key, columns(footage.samples), meta)
+    # A day is thousands of files, whose names are too much to parse with every read of the attributes.
+    files = np.frombuffer(msgspec.json.encode((footage.clips, footage.units)), np.uint8)
+    store.write("cameras", key, {**columns(footage.samples), "files": files}, {})
 
 
 def write_result(store: Store, key: str, overview: Overview, ranking: Ranking) -> None:

@@ -8,7 +8,6 @@ from numbered import numbered_picture, write_numbered
 
 from mvsum.analysis import Analysis
 from mvsum.inputs.stamps import stamp_of
-from mvsum.outputs.scope import union
 from mvsum.result import (
     Footage,
     Overview,
@@ -20,6 +19,7 @@ from mvsum.result import (
     write_footage,
     write_result,
 )
+from mvsum.spans import union
 from mvsum.storage import Store
 from mvsum.tasks.decode.source import Source
 

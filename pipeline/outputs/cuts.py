@@ -11,7 +11,8 @@ import numpy as np
 from mvsum.outputs.document import Chapter, Excerpt, Layout, Skim
 from mvsum.outputs.picks import Frame, Pick
 from mvsum.outputs.reel import Piece, Reel
-from mvsum.outputs.scope import Scope, file_at, tidy, union
+from mvsum.outputs.scope import Scope, file_at, tidy
+from mvsum.spans import union
 
 SKIM_FILE = "skim.mp4"
 SHORTEST_SECONDS = 2.0

@@ -11,8 +11,9 @@ from mvsum.errors import MvsumError, UsageError
 from mvsum.outputs.cuts import reels
 from mvsum.outputs.document import Keyframe
 from mvsum.outputs.reel import Piece
-from mvsum.outputs.scope import TINY_SECONDS, file_at
+from mvsum.outputs.scope import file_at
 from mvsum.outputs.wording import encodable
+from mvsum.spans import TINY_SECONDS
 
 if TYPE_CHECKING:
     from mvsum.summary import Summary

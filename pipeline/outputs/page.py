@@ -15,9 +15,10 @@ from PIL import Image
 from mvsum.outputs import folder
 from mvsum.outputs.picks import rows_within
 from mvsum.outputs.pictures import each_picture, shrunk
-from mvsum.outputs.scope import Scope, Span, union
+from mvsum.outputs.scope import Scope
 from mvsum.outputs.sources import Sources
 from mvsum.outputs.wording import counted, encodable
+from mvsum.spans import Span, union
 
 if TYPE_CHECKING:
     from mvsum.summary import Summary

@@ -107,16 +107,9 @@ def _frame(scope: Scope, row: int, is_inside: bool) -> Frame | None:
 
 
 def further_scenes(scope: Scope, events: list[Pick]) -> list[Pick]:
-    """The shots of edited or hand-held video that `events` leave out, in rank order.
-
-    A scene has no subject, and nor has an empty view. But only a camera with scenes has events
-    without a subject, and an empty view goes on for far longer than they do.
-    """
+    """The shots of edited or hand-held video that `events` leave out, in rank order."""
     ranking = scope.result.ranking
-    no_subject = np.isnan(ranking.box[:, 0])
-    seconds, longest = ranking.end - ranking.start, np.zeros(len(scope.result.overview.tracks))
-    np.maximum.at(longest, ranking.camera, seconds * (no_subject & ranking.is_event))
-    is_scene = no_subject & ~ranking.is_event & (seconds < 2 * longest[ranking.camera])
+    is_scene = ranking.is_scene & ~ranking.is_event
     shown = {camera: np.zeros(scope.sample_range(camera).stop, bool) for camera in scope.windows}
 
     def show(frame: Frame) -> None:

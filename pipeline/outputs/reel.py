@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mvsum.outputs.scope import TINY_SECONDS, Scope, tidy
+from mvsum.outputs.scope import Scope, tidy
 from mvsum.result import PlacedClip
+from mvsum.spans import TINY_SECONDS
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,8 @@
 """The cameras and period that a summary covers. Nothing outside them reaches an output."""
 
-import itertools
 import math
 import posixpath
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,41 +10,19 @@ import numpy as np
 from mvsum.errors import MvsumError
 from mvsum.inputs.model import Problem
 from mvsum.inputs.names import choose_cameras
-from mvsum.inputs.times import When, format_seconds, format_wall, window
+from mvsum.inputs.times import When, format_seconds, format_wall, on_day_of, window
 from mvsum.inputs.zones import zone_name
 from mvsum.outputs.document import CameraReport
 from mvsum.outputs.wording import counted
-from mvsum.result import PlacedClip, Result, Track
-
-Span = tuple[float, float]
+from mvsum.result import Gap, PlacedClip, Result, Track
+from mvsum.spans import TINY_SECONDS, Span, clipped, total_seconds, union
 
 EVERYTHING = (-math.inf, math.inf)
-TINY_SECONDS = 1e-6
 
 
 def tidy(seconds: float) -> float:
     """A time as it is reported, without the noise of floating-point sums."""
     return round(seconds * 1e6) / 1e6  # several times as fast as round(seconds, 6)
-
-
-def union(spans: Iterable[Span], bridge_seconds: float = TINY_SECONDS) -> list[Span]:
-    """The same time as ascending, separate spans. Gaps of up to `bridge_seconds` are closed."""
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged and start <= merged[-1][1] + bridge_seconds:
-            merged[-1] = (merged[-1][0], max(merged[-1][1], end))
-        else:
-            merged.append((start, end))
-    return merged
-
-
-def clipped(spans: Iterable[Span], limits: Span) -> list[Span]:
-    low, high = limits
-    return [(max(start, low), min(end, high)) for start, end in spans if start < high and end > low]
-
-
-def total_seconds(spans: Iterable[Span]) -> float:
-    return math.fsum(end - start for start, end in spans)
 
 
 def file_at(clip: PlacedClip, file_time: float) -> str:
@@ -80,7 +57,13 @@ class Scope:
         names = [track.name for track in tracks]
         wanted = [cameras] if isinstance(cameras, str) else cameras
         chosen = sorted(choose_cameras(wanted, names)) if wanted else range(len(tracks))
-        windows = {c: window(start, end, zone, tracks[c].origin, tracks[c].shift_seconds) for c in chosen}
+        walls = [
+            t.origin + edge for t in tracks if t.origin is not None for span in t.covered for edge in span
+        ]
+        period = [on_day_of((min(walls), max(walls)), when, zone) if walls else when for when in (start, end)]
+        windows = {
+            c: window(period[0], period[1], zone, tracks[c].origin, tracks[c].shift_seconds) for c in chosen
+        }
         scope = cls(result, windows, zone)
         if (start is not None or end is not None) and not any(map(scope.covered, windows)):
             held = cls(result, dict.fromkeys(windows, EVERYTHING), zone).period()
@@ -130,18 +113,12 @@ class Scope:
         day = first.partition(" ")[0]
         return f"{first} to {last.removeprefix(day).strip()}"
 
-    def _unread(self, camera: int, files: Container[str]) -> list[tuple[str, Span]]:
-        """Where in the period these files of the camera, or the gaps that follow them, lie."""
-        track, clips = self.track(camera), self.result.footage(camera).clips
-        found = []
-        for clip, following in itertools.zip_longest(clips, clips[1:]):
-            if clip.source.path in files:
-                # A truncated file ends early, so what it lost lies after its end.
-                end = clip.start + clip.seconds + TINY_SECONDS
-                latest = end + track.expected_seconds - track.seconds
-                end = max(end, min(following.start, latest)) if following else latest
-                found += [(clip.source.path, s) for s in clipped([(clip.start, end)], self.windows[camera])]
-        return found
+    def lost(self, camera: int) -> list[Gap]:
+        """The camera's unreadable footage that touches the period."""
+        low, high = self.windows[camera]
+        return [
+            gap for gap in self.track(camera).lost if gap.start < high and (gap.end > low or gap.start >= low)
+        ]
 
     def report(self, camera: int) -> CameraReport:
         track = self.track(camera)
@@ -149,8 +126,8 @@ class Scope:
         if self.covered(camera) != list(track.covered):
             covered = self.covered(camera)
             seconds = min(total_seconds(covered), seconds)
-            damaged = self._unread(camera, {problem.file for problem in self.result.overview.problems})
-            unread = total_seconds(union(covered + [span for _, span in damaged])) - total_seconds(covered)
+            damaged = clipped([(gap.start, gap.end) for gap in self.lost(camera)], self.windows[camera])
+            unread = total_seconds(union(covered + damaged)) - total_seconds(covered)
             lost = min(round(unread, 3), lost)
         shifts = tidy(track.shift_seconds), tidy(track.offset_seconds)
         return CameraReport(
@@ -162,11 +139,12 @@ class Scope:
         problems, cameras = self.result.overview.problems, range(len(self.result.overview.tracks))
         if not problems or self.windows == dict.fromkeys(cameras, EVERYTHING):
             return problems
-        files = {problem.file for problem in problems}
-        inside = {file for camera in self.windows for file, _ in self._unread(camera, files)}
+        inside = {gap.file for camera in self.windows for gap in self.lost(camera)}
         selected = tuple(problem for problem in problems if problem.file in inside)
-        # A file that never opened has no place on any clock, and its name may tell of what was left out.
-        unplaced = files - {clip.source.path for c in cameras for clip in self.result.footage(c).clips}
+        # A folder that never opened belongs to no camera, and its name may tell of what was left out.
+        unplaced = {problem.file for problem in problems} - {
+            g.file for c in cameras for g in self.track(c).lost
+        }
         if not unplaced:
             return selected
         message = (

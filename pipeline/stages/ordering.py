@@ -16,7 +16,7 @@ from mvsum.tasks.events.frames import frame_windows, rank_frames, weigh_frames
 from mvsum.tasks.events.offsets import Alignment, OffsetSettings, align
 from mvsum.tasks.events.ranking import rank, windows
 from mvsum.tasks.events.representatives import Representatives, find_representatives
-from mvsum.tasks.events.sightings import Sightings
+from mvsum.tasks.events.sightings import Kind, Sightings
 from mvsum.tasks.tables import columns, concatenate, take
 
 
@@ -87,6 +87,7 @@ def merge_windows(store: Store, solved: list[Window], own: Sightings, shared: Si
     return Ranking(
         item=order.item,
         is_event=order.is_event,
+        is_scene=own.kind[rows] == Kind.SCENE,
         camera=own.camera[rows],
         sample=own.sample[frames],
         time=own.time[frames],

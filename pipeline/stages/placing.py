@@ -9,7 +9,8 @@ import numpy as np
 
 from mvsum.inputs.model import Problem
 from mvsum.inputs.times import format_seconds
-from mvsum.result import PlacedClip
+from mvsum.result import Gap, PlacedClip
+from mvsum.spans import Span, clipped, total_seconds, union
 from mvsum.stages.decoding import PieceReport
 from mvsum.stages.planning import Unit
 from mvsum.storage import Store
@@ -17,8 +18,6 @@ from mvsum.storage import Store
 JOIN_SECONDS = 1.0
 """File names give times to the second, so a shorter gap between two files is none."""
 LOSSES_NAMED = 3
-
-Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Timeline:
     units: tuple[str, ...]
     covered: tuple[Span, ...]
     seconds: float
-    lost_seconds: float
+    lost: tuple[Gap, ...]
     problems: tuple[Problem, ...]
     size: tuple[int, int]
 
@@ -75,7 +74,7 @@ def lay_out(store: Store, layout: Layout) -> Timeline:
             table.append(
                 np.column_stack(np.broadcast_arrays(times[rows] + offset, piece.number, index, rows))
             )
-            covered += [(max(a + offset, first), min(b + offset, last)) for a, b in report.covered]
+            covered += clipped([(a + offset, b + offset) for a, b in report.covered], layout.window)
             lengths[piece.number] = max([lengths[piece.number], *(b for _, b in report.covered)])
             losses[piece.number] += [
                 x for x in report.lost if x[0] + offset < last and x[1] + offset >= first
@@ -88,7 +87,7 @@ def lay_out(store: Store, layout: Layout) -> Timeline:
     # Where files overlap, the earlier one has the word.
     samples = samples[np.diff(np.maximum.accumulate(samples[:, 0]), prepend=-np.inf) > 0]
     time, (clip, unit_of, row_of) = samples[:, 0].copy(), samples[:, 1:].T.astype(np.int32)
-    spans = _merged(covered, JOIN_SECONDS)
+    spans = tuple(union(covered, JOIN_SECONDS))
     span_ends = np.array([end for _, end in spans] + [0])
     span_end = span_ends[np.searchsorted(span_ends[:-1], time, side="right")]
     return Timeline(
@@ -100,16 +99,20 @@ def lay_out(store: Store, layout: Layout) -> Timeline:
         clips=tuple(_measured(placed, lengths.get(number, 0)) for number, placed in enumerate(layout.clips)),
         units=tuple(unit.key for unit in layout.units),
         covered=spans,
-        seconds=sum(end - start for start, end in _merged(covered, 0)),
-        lost_seconds=sum(end - start for lost in losses.values() for start, end, _ in lost),
+        seconds=total_seconds(union(covered)),
+        lost=tuple(gap for n, lost in losses.items() for gap in gaps_in(layout.clips[n], lost)),
         problems=tuple(loss_problem(layout.clips[n].source.path, lost) for n, lost in losses.items() if lost),
         size=size,
     )
 
 
+def gaps_in(clip: PlacedClip, lost: list[tuple[float, float, str]]) -> list[Gap]:
+    return [Gap(clip.source.path, clip.start + start, clip.start + end) for start, end, _ in lost]
+
+
 def loss_problem(path: str, lost: list[tuple[float, float, str]]) -> Problem:
     """One line for all that a file lost."""
-    spans = _merged([(start, end) for start, end, _ in lost], 1e-3)
+    spans = union([(start, end) for start, end, _ in lost if end > start], 1e-3)
     causes = "; ".join(list(dict.fromkeys(cause for _, _, cause in lost))[:LOSSES_NAMED])
     if not spans:
         return Problem(path, f"{causes}; whatever followed {format_seconds(lost[0][0])} is lost")
@@ -117,19 +120,9 @@ def loss_problem(path: str, lost: list[tuple[float, float, str]]) -> Problem:
         f"{format_seconds(start)} to {format_seconds(end)}" for start, end in spans[:LOSSES_NAMED]
     )
     more = f" and {len(spans) - LOSSES_NAMED} more stretches" if len(spans) > LOSSES_NAMED else ""
-    return Problem(path, f"{causes}; {sum(end - start for start, end in spans):.1f} s lost ({named}{more})")
+    return Problem(path, f"{causes}; {total_seconds(spans):.1f} s lost ({named}{more})")
 
 
 def _measured(clip: PlacedClip, seconds: float) -> PlacedClip:
     """A short file's length was only estimated until it was decoded."""
     return clip if clip.seekable or not seconds else dataclasses.replace(clip, seconds=seconds)
-
-
-def _merged(spans: list[Span], gap_seconds: float) -> tuple[Span, ...]:
-    merged: list[Span] = []
-    for start, end in sorted(span for span in spans if span[1] > span[0]):
-        if merged and start <= merged[-1][1] + gap_seconds:
-            merged[-1] = merged[-1][0], max(end, merged[-1][1])
-        else:
-            merged.append((start, end))
-    return tuple(merged)

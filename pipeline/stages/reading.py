@@ -1,16 +1,17 @@
 """Drive the decoding tasks, so that a file which fails, or kills its process, costs only itself."""
 
 import dataclasses
-from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 
 import msgspec
 
 from mvsum.cluster.runner import Runner
 from mvsum.inputs.model import Camera, Problem
+from mvsum.result import Gap
 from mvsum.stages.decoding import decode_units, probe_clip
 from mvsum.stages.keys import undone
-from mvsum.stages.placing import loss_problem
+from mvsum.stages.placing import Timeline, gaps_in, loss_problem
 from mvsum.stages.planning import Piece, Unit, batches, needs_probe, probe_key
 from mvsum.tasks.decode.source import Probe
 
@@ -53,17 +54,20 @@ def decode_cameras(runner: Runner, planned: list[list[Unit]]) -> list[tuple[list
     return decoded
 
 
-def unread(camera: Camera, unprobed: dict[str, str], failures: Failures) -> tuple[list[Problem], float]:
-    """A camera's files, or parts of files, that gave nothing at all, and the seconds known to be lost."""
-    lost = defaultdict(list)
-    problems = []
+def with_unread(timeline: Timeline, camera: Camera, unprobed: dict[str, str], failures: Failures) -> Timeline:
+    """Add to a camera's losses the files, or parts of files, that gave nothing at all."""
+    problems, gaps = [], []
     for clip in camera.clips:
         if reason := unprobed.get(clip.source.path):
-            if clip.seconds:
-                lost[clip.source.path].append((0.0, clip.seconds, reason))
-            else:
-                problems.append(Problem(clip.source.path, reason))
-    for piece, reason in failures:
-        lost[piece.clip.source.path].append((piece.start, min(piece.end, piece.clip.seconds), reason))
-    problems += [loss_problem(path, spans) for path, spans in lost.items()]
-    return problems, sum(end - start for spans in lost.values() for start, end, _ in spans)
+            start = 0.0 if clip.start is None or camera.origin is None else clip.start - camera.origin
+            gaps.append(Gap(clip.source.path, start, start + (clip.seconds or 0)))
+            lost = f"; about {clip.seconds:.0f} s lost" if clip.seconds else ""
+            problems.append(Problem(clip.source.path, reason + lost))
+    for number, pieces in groupby(failures, lambda failure: failure[0].number):
+        placed = timeline.clips[number]
+        spans = [(piece.start, min(piece.end, piece.clip.seconds), reason) for piece, reason in pieces]
+        gaps += gaps_in(placed, spans)
+        problems.append(loss_problem(placed.source.path, spans))
+    return dataclasses.replace(
+        timeline, lost=(*gaps, *timeline.lost), problems=(*problems, *timeline.problems)
+    )
