@@ -10,6 +10,7 @@ from mvsum.analysis import Analysis
 from mvsum.inputs.stamps import stamp_of
 from mvsum.result import (
     Footage,
+    Gap,
     Overview,
     PlacedClip,
     Ranking,
@@ -63,7 +64,7 @@ def _write_source(path, cam, first, count):
     return Source(str(folder), names, cam.rate)
 
 
-def _write_camera(store, folder, index, cam, rows, with_video):
+def _write_camera(store, folder, index, cam, rows, with_video, problems):
     clips = []
     for number, (start, end) in enumerate(cam.files):
         path = folder / f"view{index}-{number}.mp4"
@@ -86,23 +87,27 @@ def _write_camera(store, folder, index, cam, rows, with_video):
     write_footage(store, f"camera{index}", Footage(tuple(clips), (f"unit{index}",), samples))
     seconds = float(sum(end - start for start, end in cam.files))
     covered = tuple(union((float(start), float(end)) for start, end in cam.files))
+    damaged = {problem.file for problem in problems}
+    ends = [(clip.source.path, clip.start + clip.seconds) for clip in clips]
+    lost = tuple(Gap(path, end, end + cam.lost_seconds) for path, end in ends if path in damaged)
     placing = cam.origin, cam.shift, cam.offset
     return Track(
-        cam.name, seconds, seconds + cam.lost_seconds, covered, *placing, *cam.size, f"camera{index}"
+        cam.name, seconds, seconds + cam.lost_seconds, covered, lost, *placing, *cam.size, f"camera{index}"
     ), times
 
 
-def make_analysis(folder, cams, events, extras=(), problems=(), with_video=True, box=BOX):
+def make_analysis(folder, cams, events, extras=(), problems=(), with_video=True, scenes=()):
     """`events` and `extras` are items in rank order, each a list of (camera, time, start, end).
 
-    Without video the sources do not exist, and each camera has a single stored picture.
+    Without video the sources do not exist, and each camera has a single stored picture. `scenes` are
+    the ranks, from 0, of the items that are shots of edited video.
     """
     folder.mkdir(parents=True, exist_ok=True)
     store = Store.open(str(folder / "store.zarr"), create=True)
     rows = [(item, *row) for item, views in enumerate([*events, *extras]) for row in views]
     made = [
         _write_camera(
-            store, folder, i, cam, [r for r in rows if r[1] == i and r[0] < len(events)], with_video
+            store, folder, i, cam, [r for r in rows if r[1] == i and r[0] < len(events)], with_video, problems
         )
         for i, cam in enumerate(cams)
     ]
@@ -110,12 +115,15 @@ def make_analysis(folder, cams, events, extras=(), problems=(), with_video=True,
     item, camera = item.astype(int), camera.astype(int)
     sample = np.array([np.searchsorted(made[c][1], t) for c, t in zip(camera, time, strict=True)], int)
     is_event = item < len(events)
-    box = np.where(is_event[:, None], box, np.nan)
+    box = np.where(is_event[:, None], BOX, np.nan)
     random = np.random.default_rng(0)
     position = random.normal(size=(len(rows), 2))[item] + random.normal(size=(len(rows), 2)) / 20
     overview = Overview(tuple(track for track, _ in made), tuple(problems), "UTC", {}, NOON)
     write_result(
-        store, "made", overview, Ranking(item, is_event, camera, sample, time, start, end, box, position)
+        store,
+        "made",
+        overview,
+        Ranking(item, is_event, np.isin(item, scenes), camera, sample, time, start, end, box, position),
     )
     store.set_latest("made")
     return Analysis(Result(store, "made"))

@@ -16,7 +16,7 @@ UNIT_SECONDS = 60.0
 WHOLE_FILE_SECONDS = 90.0
 """A shorter file is neither split nor, if the wall clock places it, probed."""
 UNSEEKABLE_PARTS = 8
-"""Each part of such a file demuxes all that precedes it, so their number is bounded to keep the cost linear."""
+"""Each part of such a file demuxes all that precedes it, so only a fixed number keeps the cost linear."""
 SEQUENCE_PARTS = 64
 """Each part of an image sequence carries the names of all its pictures."""
 

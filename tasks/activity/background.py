@@ -68,7 +68,7 @@ def _paint_out_ghosts(background: np.ndarray, frames: np.ndarray) -> bool:
     total = np.zeros(background.shape, np.float32)
     for frame, coefficients in zip(frames, relighter.fit(frames), strict=True):
         predicted = relighter.predict(coefficients)
-        differs = (magnitude(residual(frame, predicted)) > GHOST_LEVEL).view(np.uint8)
+        differs: np.ndarray = (magnitude(residual(frame, predicted)) > GHOST_LEVEL).view(np.uint8)
         if cv2.countNonZero(differs) < GHOST_PIXELS:
             continue
         differs = cv2.morphologyEx(differs, cv2.MORPH_CLOSE, SQUARE)
@@ -79,7 +79,7 @@ def _paint_out_ghosts(background: np.ndarray, frames: np.ndarray) -> bool:
         )
         is_ghost = (in_background > GHOST_RATIO * in_frame) & (np.bincount(labels.ravel()) >= GHOST_PIXELS)
         if is_ghost.any():
-            where = cv2.dilate(is_ghost[labels].view(np.uint8), SQUARE).view(bool)
+            where = cv2.dilate(is_ghost[np.asarray(labels, np.intp)].view(np.uint8), SQUARE).view(bool)
             votes += where
             total[where] += _undo_light(frame, predicted, background)[where]
     # One vote may be a subject who looks like the wall behind; the empty scene is seen again.

@@ -51,7 +51,7 @@ def residual(frame: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         cv2.resize(image, FIELD_GRID, interpolation=cv2.INTER_AREA).astype(np.float32)
         for image in (frame, predicted)
     )
-    field = coarse_frame - coarse_predicted
+    field: np.ndarray = coarse_frame - coarse_predicted
     field[..., 0] *= 128 / (coarse_predicted[..., 0] + BLACK_LEVEL)
     field = cv2.medianBlur(field, 5)
     if np.abs(field).max() < 2.5:

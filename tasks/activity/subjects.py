@@ -66,7 +66,7 @@ def find_subjects(
     areas = np.bincount(owners, minlength=count)
     strong = evidence >= FAINT_EXCESS * areas
     if foreground.raining[index]:
-        evidence /= RAIN_DISCOUNT
+        evidence = evidence / RAIN_DISCOUNT
     real = (evidence >= FAINT_EVIDENCE) & strong
     real &= np.bincount(owners, calm, count) > (1 - RESTLESS_OVERLAP) * areas
     if not real.any():
@@ -77,7 +77,7 @@ def find_subjects(
     size, steps = magnitude(change), edges(change)
     details = [cv2.Laplacian(image[..., 0], cv2.CV_32F) for image in (frame, predicted)]
     parts, sharpness = [], {}
-    for label in sorted(np.flatnonzero(real), key=lambda label: -evidence[label])[:MOST_PARTS]:
+    for label in sorted(np.flatnonzero(real).tolist(), key=lambda label: -evidence[label])[:MOST_PARTS]:
         own = mask & (labels == label)
         sharpness[label] = _upper(steps[own]) / max(1, _upper(size[own]))
         if sharpness[label] >= SOFT_OUTLINE and not _shows_through(own, *details):

@@ -27,7 +27,7 @@ TEXT_MARGIN = 0.15
 
 
 def touches_edge(boxes: np.ndarray) -> np.ndarray:
-    return (boxes[..., :2] < EDGE).any(axis=-1) | (boxes[..., 2:] > 1 - EDGE).any(axis=-1)
+    return np.minimum(boxes[..., :2], 1 - boxes[..., 2:]).min(axis=-1) < EDGE
 
 
 def find_presences(
@@ -130,7 +130,7 @@ def _resumes(activity: Activity, before: np.ndarray, after: np.ndarray, unseen_s
 def _alike(activity: Activity, *bursts: np.ndarray) -> bool:
     clearest = [burst[np.argmax(activity.evidence[burst])] for burst in bursts]
     one, other = activity.colours[clearest, None]
-    return bool(unlikeness(one, other, activity.monochrome[clearest].any(keepdims=True))[0] < ALIKE)
+    return bool(unlikeness(one, other, activity.monochrome[clearest].max(keepdims=True))[0] < ALIKE)
 
 
 def _leaps(boxes: np.ndarray) -> np.ndarray:

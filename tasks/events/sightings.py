@@ -133,7 +133,8 @@ def _pieces(activity: Activity, samples: np.ndarray, step: float) -> list[np.nda
     change = np.abs(np.diff(activity.palette[samples].astype(np.float32), axis=0)).sum(axis=1)
     change[activity.starts_shot[samples[1:]]] = np.inf
     cuts = [0]
-    for even in np.arange(1, count) * len(samples) // count:
+    for piece in range(1, count):
+        even = piece * len(samples) // count
         low = even - length // 3
         cuts.append(low + int(np.argmax(change[low - 1 : even + length // 3])))
     return [samples[start:stop] for start, stop in pairwise([*cuts, len(samples)])]

@@ -8,7 +8,7 @@ import shutil
 import av
 import numpy as np
 import pytest
-from handmade import BOX, PER_CAMERA, YARD, Cam, make_analysis, make_yard, number_at
+from handmade import PER_CAMERA, YARD, Cam, make_analysis, make_yard, number_at
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numbered import read_number
@@ -85,8 +85,10 @@ def test_further_scenes_fill_a_skim_but_empty_views_and_repeats_do_not(tmp_path)
     events = [[(0, 2, 0, 5), (1, 2, 0, 5)], [(0, 22, 20, 25)]]
     extras = [[(1, 3, 0, 5)], [(0, 12, 10, 15)], [(0, 45, 30, 60)], [(0, 17, 15, 18)]]
     edited, fixed = (
-        make_analysis(tmp_path / str(n), [Cam("a"), Cam("b")], events, extras, with_video=False, box=box)
-        for n, box in enumerate([[np.nan] * 4, BOX])
+        make_analysis(
+            tmp_path / str(n), [Cam("a"), Cam("b")], events, extras, with_video=False, scenes=scenes
+        )
+        for n, scenes in enumerate([(0, 1, 2, 3, 5), ()])
     )
     assert [keyframe.time for keyframe in edited.summarize(length="12s").keyframes] == [2, 22]
     longer = edited.summarize(length="16s")
