@@ -27,7 +27,7 @@ _BLOCK_FRAMES = 192  # examined between two searches for gradual transitions
 
 @dataclass(frozen=True, slots=True)
 class Boundary:
-    """`frame` counts from 0 and is the new shot's first. A gradual change has it half way."""
+    """`frame` counts from 0 and is the new shot's first. In a dissolve that is the middle frame."""
 
     frame: int
     time: float
@@ -91,7 +91,7 @@ def split_samples(frames: np.ndarray, times: np.ndarray, settings: ShotSettings)
     stream = Stream(zip(times, thumbnails, strict=True))
     tracker = Tracker(stream, settings, partial(judge_sample, min_mismatch=settings.min_mismatch))
     tracker.advance(math.inf)
-    changes = [change for change in tracker.changes if change.kind != "flash"]
+    changes = list(tracker.changes)
     if settings.extended:
         changes += slow_changes(stream, [change.first for change in changes], settings.min_mismatch)
         changes = without_passers(

@@ -112,25 +112,28 @@ class BlendFinder:
         return [change for group in groups for change in self._starts(group)]
 
     def _continues(self, group: list[_Part], reached: int, part: _Part) -> bool:
-        if part.is_cut and all(earlier.is_cut for earlier in group):
-            return part.first - reached == 1  # one frame mixes the two shots
-        return part.first - reached <= self._longest and self._is_empty(reached, part.first)
+        gap = part.first - reached
+        if part.is_cut and all(
+            earlier.is_cut for earlier in group
+        ):  # a mixed frame, or a blink of blank ones
+            return gap == 1 or (gap < self._persist and all(self._blank[reached : part.first]))
+        return gap <= self._longest and self._is_empty(reached, part.first)
 
     def _starts(self, group: list[_Part]) -> Iterator[Change]:
-        """A cut places a transition best, then the end of its blank frames, then its clearest stretch."""
-        first, last = group[0].first, max(part.last for part in group)
-        last_blank = self._blank.rfind(1, max(first - 1, 0), last + 1)
-        if cuts := [part.first for part in group if part.is_cut]:
-            is_fade = last_blank >= 0 and len(cuts) < len(group)
-            for cut, following in zip(cuts, [*cuts[1:], None], strict=True):
-                if following is None or self._blank[cut:following].count(0) > 1:
-                    yield Change(cut, cut, "gradual" if is_fade else "cut")
-            return
-        opens = self._blank[0] and self._is_empty(0, first)
-        closes = self._blank[-1] and self._is_empty(last, len(self._blank))
-        if not (opens or closes):
-            middle = last_blank if last_blank >= 0 else max(group, key=lambda part: part.evidence).middle
-            yield Change(middle, middle, "gradual")
+        """Cuts and the ends of blank frames place a transition best, and otherwise its clearest stretch."""
+        cuts = {part.first for part in group if part.is_cut}
+        first, last = max(group[0].first - 1, 0), max(part.last for part in group)
+        blanks = [n for n in range(first, last + 1) if self._blank[n]] if len(cuts) < len(group) else []
+        marks = sorted(cuts.union(blanks)) or [max(group, key=lambda part: part.evidence).middle]
+        for mark, following in zip(marks, [*marks[1:], None], strict=True):
+            if following is not None and self._is_empty(mark, following + 1):
+                continue
+            opens = self._blank[0] and self._is_empty(0, mark)
+            closes = self._blank[-1] and self._is_empty(mark, len(self._blank))
+            if mark in cuts and not any(self._is_empty(*sorted((n, mark))) for n in blanks):
+                yield Change(mark, mark, "cut")
+            elif not (opens or closes):
+                yield Change(mark, mark, "gradual")
 
     def _is_empty(self, start: int, stop: int) -> bool:
         return self._blank.count(0, start, stop) <= _JOINED_FRAMES

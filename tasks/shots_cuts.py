@@ -5,6 +5,7 @@ from mvsum.tasks.shots_stream import Stream
 
 NEIGHBOURS = 3  # steps on each side of a cut that show how much mismatch motion alone makes
 _RETURNED = 0.6  # a flash is over when the mismatch falls to this share of its first
+_UNRELATED = 0.5  # the mismatch of two shots; a blank frame's is 1, and the next shot is no return
 
 
 def judge_cut(stream: Stream, number: int, persist: int, *, min_mismatch: float) -> Change | None:
@@ -20,7 +21,7 @@ def judge_cut(stream: Stream, number: int, persist: int, *, min_mismatch: float)
     motion = around[-2] if len(around) > 1 else 0.0
     if new - motion < min_mismatch:
         return None
-    for later in range(number + 1, number + persist):
-        if stream.has(later) and stream.mismatch(number - 1, later) < _RETURNED * new:
+    for later in range(number + 1, number + persist):  # equation 31
+        if stream.has(later) and stream.mismatch(number - 1, later) < _RETURNED * min(new, _UNRELATED):
             return Change(number, later, "flash")
     return Change(number, number, "cut")

@@ -34,7 +34,7 @@ class Change:
     kind: Literal["cut", "gradual", "flash"]
 
 
-# Given the first of G misfits in a row, and G: what happened there, or None if the shot goes on.
+# Given a frame that does not fit, and G: what happened there, or None if the shot goes on.
 Judge = Callable[[Stream, int, int], Change | None]
 
 
@@ -82,9 +82,9 @@ class Tracker:
             cores, errors = self._fit(stack)
             if not self._settings.extended:
                 errors[0] = self.errors[-1]  # equation 29 takes the error as it was stored
-            drifts = self._drifts(cores[:-1], errors[:-1], cores[1:], errors[1:])
+            drifts = self._drifts(cores, errors)
             for drift, error in zip(drifts, errors[1:].tolist(), strict=True):
-                if not self._test.fits(drift) and self._breaks(drift):
+                if not self._test.fits(drift) and self._breaks(drift, error):
                     break
                 self._test.add(drift)
                 self.errors.append(error)
@@ -92,37 +92,37 @@ class Tracker:
                 kept = self._settings.forgetting ** len(drifts)
                 self._model = tensor.update(self._model, stack[1::_UPDATE_STEP], kept)  # step 6
 
-    def _breaks(self, drift: float) -> bool:
+    def _breaks(self, drift: float, error: float) -> bool:
         """Whether the next frame, a misfit, begins a flash or a shot. If so, step past what it began."""
         number = len(self.errors)
-        if self._settings.extended:
-            change = self._judge(self._stream, number, self._persist)
-            if change is None:
-                return False
-        else:
-            change = Change(number, number, "cut" if abs(drift) > _HARD_LEVELS else "gradual")
-        if self._persist > 1:
-            change = self._spurious(number) or change
+        change = (
+            self._judge(self._stream, number, self._persist)
+            if self._settings.extended
+            else self._published(number, drift)
+        )
+        if change is None:
+            return False
         self.changes.append(change)
         if change.kind == "flash":
             self.errors.extend(self._fit(self._stream.stack(number, change.last + 1))[1].tolist())
         else:
             self._rebuild(self._model)  # step 5
+            self.errors[number] = error  # in the model that it broke
         return True
 
-    def _spurious(self, number: int) -> Change | None:
-        """Equation 31: the frames from this one to the first that fits again, if one of G does.
+    def _published(self, number: int, drift: float) -> Change:
+        """Equation 31: a shot begins if G frames in a row do not fit. Fewer are spurious.
 
-        The model, its statistics and the frame compared with stay as they are meanwhile. Otherwise
+        The model, its statistics and the error compared with stay as they are meanwhile. Otherwise
         only the first of the G differences would be large.
         """
-        cores, errors = self._fit(self._stream.stack(number - 1, number + self._persist))
-        if not self._settings.extended:
-            errors[0] = self.errors[-1]
-        for ahead, drift in enumerate(self._drifts(cores[:1], errors[:1], cores[2:], errors[2:]), 1):
-            if self._test.fits(drift):
+        _, errors = self._fit(self._stream.stack(number, number + self._persist))
+        for ahead, error in enumerate(errors[1:].tolist(), 1):
+            if self._test.fits(self.errors[-1] - error):
                 return Change(number, number + ahead, "flash")
-        return None
+        if len(errors) < self._persist:  # the stream has ended
+            return Change(number, number + len(errors) - 1, "flash")
+        return Change(number, number, "cut" if abs(drift) > _HARD_LEVELS else "gradual")
 
     def _rebuild(self, previous: tensor.TensorModel | None) -> None:
         """Steps 1 and 5. The paper passes over the window's frames; the extended detector tests them."""
@@ -135,19 +135,24 @@ class Tracker:
             stack, ranks, previous, max_sweeps=sweeps, max_iterations=iterations, tolerance=1e-5
         )
         cores, errors = self._fit(stack)
-        drifts = self._drifts(cores[:-1], errors[:-1], cores[1:], errors[1:])
+        drifts = self._drifts(cores, errors)
         self._test = DriftTest(drifts, self._window, self._settings)
         self.errors.extend(errors[: 1 if extended else None].tolist())
 
     def _fit(self, stack: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Cores, scaled so that their distances are in grey levels, and fit errors."""
-        cores = tensor.project(stack, self._model.bases)
-        return cores.reshape(len(stack), -1) / math.sqrt(stack[0].size), tensor.fit_errors(stack, cores)
+        """Cores, scaled so that their distances are in grey levels, and fit errors.
 
-    def _drifts(
-        self, old_cores: np.ndarray, old_errors: np.ndarray, cores: np.ndarray, errors: np.ndarray
-    ) -> list[float]:
-        drifts = old_errors - errors  # equation 29
+        The errors are at the automatic ranks. The cores keep the highest, since for a title card the
+        automatic ones are 1, and all title cards would look alike.
+        """
+        subspaces = self._model.subspaces
+        cores = tensor.project(stack, [subspace.vectors for subspace in subspaces])
+        errors = tensor.fit_errors(stack, cores[:, *(slice(subspace.rank) for subspace in subspaces)])
+        return cores.reshape(len(stack), -1) / math.sqrt(stack[0].size), errors
+
+    def _drifts(self, cores: np.ndarray, errors: np.ndarray) -> list[float]:
+        """From each frame to the next."""
+        drifts = errors[:-1] - errors[1:]  # equation 29
         if self._settings.extended:  # two shots can have the same error, but hardly the same core
-            drifts = np.hypot(drifts, np.linalg.norm(cores - old_cores, axis=1))
+            drifts = np.hypot(drifts, np.sqrt(tensor.energies(cores[1:] - cores[:-1])))
         return drifts.tolist()

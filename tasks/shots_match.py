@@ -17,6 +17,7 @@ _REACH = 4  # how far a block is sought, in thumbnail pixels: an eighth of the w
 # Variances in squared grey levels: that of noise, and that at which a block counts for half.
 _NOISE_VARIANCE = 0.25
 _FAINT_VARIANCE = 25.0
+_BAR_LEVELS = 6.0  # nothing in a black bar is brighter
 
 
 @cache
@@ -35,6 +36,24 @@ def thumbnail(frame: np.ndarray) -> np.ndarray:
     return tensor.project(
         frame[None], (_averaging(frame.shape[0], HEIGHT), _averaging(frame.shape[1], WIDTH))
     )[0]
+
+
+def bars(first: np.ndarray, second: np.ndarray) -> tuple[int, int]:
+    """The rows and the columns to trim from each side of two thumbnails, to be rid of black bars.
+
+    The edge of a bar is strong texture that outlasts every cut.
+    """
+    if max(first.flat[0], first.flat[-1], second.flat[0], second.flat[-1]) > _BAR_LEVELS:
+        return 0, 0
+    brightest = np.maximum(first, second)
+    rows = brightest.reshape(HEIGHT, -1).max(axis=1)
+    columns = brightest.max(axis=0).reshape(WIDTH, -1).max(axis=1)
+    return _bar(rows > _BAR_LEVELS), _bar(columns > _BAR_LEVELS)
+
+
+def _bar(lit: np.ndarray) -> int:
+    dark = min(int(lit.argmax()), int(lit[::-1].argmax()))
+    return min(dark + 1, (len(lit) - _BLOCK) // 2) if dark else 0  # one more line is part bar
 
 
 _ROWS = np.arange(-_REACH, HEIGHT + _REACH).clip(0, HEIGHT - 1)
@@ -63,8 +82,9 @@ _OVER_ROWS, _OVER_COLUMNS = _patch_averaging(_ROWS), _patch_averaging(_COLUMNS)
 class Texture:
     """A thumbnail's blocks, and its patches at every position, ready to be correlated."""
 
-    def __init__(self, thumbnail: np.ndarray) -> None:
-        pixels = thumbnail.reshape(HEIGHT * WIDTH, -1) - np.float32(128)  # for precision
+    def __init__(self, picture: np.ndarray, trim: tuple[int, int] = (0, 0)) -> None:
+        picture = thumbnail(picture[trim[0] : HEIGHT - trim[0], trim[1] : WIDTH - trim[1]])
+        pixels = picture.reshape(HEIGHT * WIDTH, -1) - np.float32(128)  # for precision
         channels = pixels.shape[1]
         length = _BLOCK**2 * channels
         planes = np.ascontiguousarray(pixels.T).reshape(channels, HEIGHT, WIDTH)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mvsum.tasks.shots_match import Texture, mismatch
+from mvsum.tasks.shots_match import Texture, bars, mismatch
 
 _RATE_FRAMES = 32  # the rate is measured on this many
 _HIGHEST_RATE = 120.0  # bounds the frames held for slow-motion footage and for times that stand still
@@ -21,7 +21,7 @@ class Stream:
         self._source = iter(timed_frames)
         self._held: list[np.ndarray] = []
         self._first_held = 0
-        self._textures: dict[int, Texture] = {}
+        self._textures: dict[tuple[int, tuple[int, int]], Texture] = {}
         self._mismatches: dict[tuple[int, int], float] = {}
         self.has(_RATE_FRAMES)
         step_seconds = float(np.median(np.diff(self.times))) if len(self.times) > 1 else 0.0
@@ -51,14 +51,21 @@ class Stream:
             self._mismatches.clear()
 
     def mismatch(self, first: int, second: int) -> float:
-        """`shots_match.mismatch` of two frames, which must be thumbnails."""
+        """`shots_match.mismatch` of two frames, which must be thumbnails and have been read."""
         if (first, second) not in self._mismatches:
-            self._mismatches[first, second] = mismatch(self._texture(first), self._texture(second))
+            trim = bars(self._frame(first), self._frame(second))
+            self._mismatches[first, second] = mismatch(
+                self._texture(first, trim), self._texture(second, trim)
+            )
         return self._mismatches[first, second]
 
-    def _texture(self, number: int) -> Texture:
-        texture = self._textures.pop(number, None) or Texture(self.stack(number, number + 1)[0])
-        self._textures[number] = texture  # the most recently used come last
+    def _frame(self, number: int) -> np.ndarray:
+        assert number >= self._first_held, "the frame was forgotten"
+        return self._held[number - self._first_held]
+
+    def _texture(self, number: int, trim: tuple[int, int]) -> Texture:
+        texture = self._textures.pop((number, trim), None) or Texture(self._frame(number), trim)
+        self._textures[number, trim] = texture  # the most recently used come last
         if len(self._textures) > _TEXTURES_KEPT:
             del self._textures[next(iter(self._textures))]
         return texture

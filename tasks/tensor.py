@@ -74,7 +74,7 @@ def project(stack: np.ndarray, bases: Sequence[np.ndarray], skip: int | None = N
 
 def energies(stack: np.ndarray) -> np.ndarray:
     """The squared Frobenius norm of each tensor."""
-    rows = stack.reshape(len(stack), -1)
+    rows = stack.reshape(len(stack), math.prod(stack.shape[1:]))
     return np.vecdot(rows, rows)
 
 

@@ -7,7 +7,6 @@ DATA/shots, or DATA itself, holds each clip beside its NAME.cuts.csv. Frames are
 """
 
 import argparse
-import dataclasses
 import itertools
 import math
 import time
@@ -17,7 +16,7 @@ from unittest import mock
 from threadpoolctl import threadpool_limits
 
 from mvsum.evaluation.boundaries import read_boundaries, score_boundaries
-from mvsum.evaluation.scores import Score
+from mvsum.evaluation.scores import pooled as pool
 from mvsum.tasks import shots_blends
 from mvsum.tasks.decode.frames import frames_between
 from mvsum.tasks.decode.source import Source
@@ -48,7 +47,7 @@ def run(clips, settings):
 
 
 def pooled(scores, names):
-    return Score(*map(sum, zip(*(dataclasses.astuple(scores[name]) for name in names), strict=True)))
+    return pool(scores[name] for name in names)
 
 
 def left_out(clips):
