@@ -4,7 +4,7 @@ The objective is Panda, Das and Roy-Chowdhury's (ICIP 2016). The step is the qua
 Yang, Peltonen and Kaski, "Majorization-minimization for manifold embedding", AISTATS 2015.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import msgspec
@@ -23,6 +23,12 @@ PATIENCE_STEPS = 10
 CONJUGATE_STEPS = 8
 CONJUGATE_TOLERANCE = 0.1
 SMOOTHING_STEPS = 20
+CRAMPED_DIMENSIONS = 3
+"""In so few dimensions clusters cannot pass one another, so the first layout decides the minimum."""
+EXAGGERATIONS = np.geomspace(6, 1.2, 10)
+STEPS_PER_EXAGGERATION = 10
+JITTER = 1e-2
+"""Added to a first layout, since points that coincide exactly could never part."""
 BLOCK_ENTRIES = 1 << 16
 """Rows are worked on in blocks of about this many entries, which stay in the processor's cache."""
 NEGLIGIBLE = 1e-18
@@ -73,7 +79,7 @@ class Objective:
         # One product of these two gives 1 + d², and one with `weighted` gives both W Y and W's row sums.
         left = np.column_stack([points, squares + 1, ones])
         right = np.vstack([-2 * points.T, ones, squares])
-        precision = np.float64 if squares.mean() < HUDDLE_RADIUS**2 else np.float32
+        precision = np.float64 if _is_huddle(points) else np.float32
         weighted = np.column_stack([points, ones]).astype(precision)
         pull, push = np.empty_like(weighted), np.empty_like(weighted)
         log_sums, kernel_sums = np.empty(count), np.empty(count)
@@ -99,18 +105,33 @@ def embed(
 ) -> Embedding:
     """Place N frames so that Q resembles `proximity`, a joint distribution as `proximity.joint` makes it.
 
-    Each step minimizes a quadratic that touches the cost at the present points. ρ is halved before it, and
-    doubled until the cost at the new points lies under the quadratic's minimum. Momentum is kept only where
-    it passes that same test, so the cost never rises.
+    `start`, (N, d), replaces the seeded one. In up to three dimensions, where no start is given or it is a
+    mere huddle, the first step is to an annealed layout.
     """
-    count = len(proximity)
-    points = _start(proximity, settings.dimensions, seed) if start is None else np.array(start, np.float64)
+    rng = np.random.default_rng(seed)
+    points = _start(proximity, settings.dimensions, rng) if start is None else np.array(start, np.float64)
     if not proximity.any():
         return Embedding(points, np.zeros(1), converged=True)
+    if points.shape[1] <= CRAMPED_DIMENSIONS and (start is None or _is_huddle(points)):
+        first_cost, _ = Objective(proximity).evaluate(points)
+        annealed = _anneal(proximity, points, rng)
+        result = _descend(proximity, annealed, settings.max_iterations - 1, settings.tolerance)
+        if result.costs[0] <= first_cost:
+            return replace(result, costs=np.append(first_cost, result.costs))
+    return _descend(proximity, points, settings.max_iterations, settings.tolerance)
+
+
+def _descend(proximity: np.ndarray, points: np.ndarray, max_steps: int, tolerance: float) -> Embedding:
+    """MM: each step minimizes a quadratic that touches the cost at the present points.
+
+    ρ is halved before a step, and doubled until the cost at the new points lies under the quadratic's
+    minimum. Momentum is kept only where it passes that same test, so the cost never rises.
+    """
+    count = len(points)
     objective = Objective(proximity)
     cost, gradient = objective.evaluate(points)
     costs, rho, velocity = [cost], 1 / count, None
-    for _ in range(settings.max_iterations):
+    for _ in range(max_steps):
         rho = max(rho / 2, RHO_FLOOR / count)
         while True:
             step, promised_fall = _minimize_majorizer(objective, gradient, rho)
@@ -124,21 +145,32 @@ def embed(
             rho, velocity = 2 * rho, None
         points, gradient, velocity = points + move, next_gradient, move
         costs.append(cost)
-        if len(costs) > PATIENCE_STEPS and costs[-1 - PATIENCE_STEPS] - cost < settings.tolerance:
+        if len(costs) > PATIENCE_STEPS and costs[-1 - PATIENCE_STEPS] - cost < tolerance:
             return Embedding(points, np.array(costs), converged=True)
     return Embedding(points, np.array(costs), converged=False)
 
 
-def _start(proximity: np.ndarray, dimensions: int, seed: int) -> np.ndarray:
+def _start(proximity: np.ndarray, dimensions: int, rng: np.random.Generator) -> np.ndarray:
     """Random points averaged with their neighbours a few times, so that clusters begin in one piece."""
-    points = np.random.default_rng(seed).standard_normal((len(proximity), dimensions))
+    points = rng.standard_normal((len(proximity), dimensions))
     degrees = proximity.sum(axis=1, keepdims=True)
     own = degrees + NEGLIGIBLE
     smooth = points
     for _ in range(SMOOTHING_STEPS):
         smooth = (proximity @ smooth + own * smooth) / (degrees + own)
-    # Points that coincide exactly could never part.
-    return smooth + 1e-2 * points
+    return smooth + JITTER * points
+
+
+def _is_huddle(points: np.ndarray) -> bool:
+    return bool(points.var(axis=0).sum() < HUDDLE_RADIUS**2)
+
+
+def _anneal(proximity: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Descend with P exaggerated less and less, so that large groups find their places before small ones."""
+    for exaggeration in EXAGGERATIONS:
+        points = points + JITTER * rng.standard_normal(points.shape)
+        points = _descend(exaggeration * proximity, points, STEPS_PER_EXAGGERATION, tolerance=0).points
+    return points
 
 
 def _minimize_majorizer(objective: Objective, gradient: np.ndarray, rho: float) -> tuple[np.ndarray, float]:

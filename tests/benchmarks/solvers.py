@@ -2,9 +2,9 @@
 
     python tests/benchmarks/solvers.py [--points 2000]
 
-Each peer runs with its defaults. Our solver is then timed to its first result that is at least as good as
-the peer's last. The embeddings share P and the start, in two dimensions, where scikit-learn's kernel is
-equation 5. Times are CPU seconds on one thread.
+Each peer runs with its defaults. Ours then runs afresh with more steps or a tighter tolerance, and the time
+is that of the first run at least as good as the peer's. The embeddings share P and the start, in two
+dimensions, where scikit-learn's kernel is equation 5. Times are CPU seconds on one thread.
 """
 
 import argparse
@@ -50,12 +50,10 @@ def race_embedding(proximity, seed):
     start = 1e-4 * np.random.default_rng(seed).standard_normal((len(proximity), 2))
     theirs, their_seconds = timed(exact_tsne, proximity, start)
     target, _ = Objective(proximity).evaluate(theirs)
-    for most in (300, 1500):
-        costs = embed(proximity, EmbeddingSettings(2, most, tolerance=0), start).costs
-        if costs[-1] <= target:
+    for steps in (25, 50, 100, 200, 400):
+        ours, seconds = timed(embed, proximity, EmbeddingSettings(2, steps, tolerance=0), start)
+        if ours.costs[-1] <= target:
             break
-    steps = int(np.argmax(costs <= max(target, costs[-1])))
-    ours, seconds = timed(embed, proximity, EmbeddingSettings(2, steps, tolerance=0), start)
     report("MM, exact t-SNE, d = 2", ours.costs[-1], seconds, target, their_seconds)
 
 

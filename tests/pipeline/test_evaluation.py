@@ -126,7 +126,7 @@ def test_the_events_command_takes_a_folder_and_any_case_of_camera(tmp_path):
     assert "missed events  2" in run("events", tmp_path, labels).output
 
 
-def test_a_summary_scores_the_same_in_memory_and_saved(tmp_path):
+def test_a_real_summary_in_memory_saved_and_beside_baselines(tmp_path):
     truth = make_network(tmp_path / "footage", cameras=2, seconds=30, events=2, rate=5)
     truth.write_csv(labels := tmp_path / "events.csv")
     made = mvsum.analyze(tmp_path / "footage", store=tmp_path / "store", workers=1).summarize(keyframes=3)
@@ -134,6 +134,10 @@ def test_a_summary_scores_the_same_in_memory_and_saved(tmp_path):
     report = evaluate_events(made, labels)
     assert report.events == Score(hits=2, found=3, expected=2)
     assert evaluate_events(tmp_path / "out", labels) == report
+    printed = json.loads(
+        run("events", tmp_path / "out", labels, "--baselines", tmp_path / "store", "--json").output
+    )
+    assert printed["baselines"]["even"]["found"] == printed["baselines"]["ConcateSparse"]["found"] == 3
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,17 @@ def test_clusters_come_apart_even_from_a_tight_start(scale):
     assert apart[same].max() < apart[~same].min()
 
 
+def test_annealing_finds_a_lower_minimum_than_plain_descent_in_the_plane():
+    gains = []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        proximity = paper_proximity(rng.random((100, 6)), np.arange(100) % 4, beta=0.12)
+        start = 1e-4 * rng.standard_normal((100, 2))
+        plain = embedding._descend(proximity, start, max_steps=300, tolerance=1e-3)
+        gains.append(plain.costs[-1] - embed(proximity, EmbeddingSettings(dimensions=2), start).costs[-1])
+    assert np.mean(gains) > 0.01
+
+
 def test_the_same_input_gives_the_same_points_and_a_cut_short_run_says_so():
     proximity, _ = clustered(40)
     first, second = (embed(proximity, EmbeddingSettings(max_iterations=5)) for _ in range(2))
