@@ -101,7 +101,9 @@ class BlendFinder:
         Stretches that touch are one transition, and so are a fade out and a fade in. A fade at either
         end of the video is none.
         """
-        cuts = [_Part(*[change.first] * 3, is_cut=True) for change in sudden if change.kind == "cut"]
+        cuts = [
+            _Part(each.first, each.first, each.first, is_cut=True) for each in sudden if each.kind == "cut"
+        ]
         groups: list[list[_Part]] = []
         reached = 0
         for part in sorted(cuts + self._blends, key=lambda part: part.first):
@@ -123,7 +125,7 @@ class BlendFinder:
         """Cuts and the ends of blank frames place a transition best, and otherwise its clearest stretch."""
         cuts = {part.first for part in group if part.is_cut}
         first, last = max(group[0].first - 1, 0), max(part.last for part in group)
-        blanks = [n for n in range(first, last + 1) if self._blank[n]] if len(cuts) < len(group) else []
+        blanks = [n for n in range(first, last + 1) if self._blank[n]] if len(group) > 1 or not cuts else []
         marks = sorted(cuts.union(blanks)) or [max(group, key=lambda part: part.evidence).middle]
         for mark, following in zip(marks, [*marks[1:], None], strict=True):
             if following is not None and self._is_empty(mark, following + 1):

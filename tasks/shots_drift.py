@@ -65,6 +65,10 @@ class DriftTest:
 class Tracker:
     """Gathers each frame's fit error in `errors`, and what broke the model in `changes`."""
 
+    _model: tensor.TensorModel
+    _test: DriftTest
+    _built: int  # the first frame of the model's window
+
     def __init__(self, stream: Stream, settings: ShotSettings, judge: Judge) -> None:
         """The stream must have a frame. Only the extended detector consults `judge`."""
         self.errors = array("f")
@@ -93,7 +97,7 @@ class Tracker:
                 self._model = tensor.update(self._model, stack[1::_UPDATE_STEP], kept)  # step 6
 
     def _breaks(self, drift: float, error: float) -> bool:
-        """Whether the next frame, a misfit, begins a flash or a shot. If so, step past what it began."""
+        """Judge the next frame, a misfit. True if that stepped past a flash or rebuilt the model."""
         number = len(self.errors)
         change = (
             self._judge(self._stream, number, self._persist)
@@ -103,6 +107,8 @@ class Tracker:
         if change is None:
             return False
         self.changes.append(change)
+        if change.kind == "cut" and number < self._built + self._window:
+            return False  # the model was built from a window that holds this short shot too
         if change.kind == "flash":
             self.errors.extend(self._fit(self._stream.stack(number, change.last + 1))[1].tolist())
         else:
