@@ -98,3 +98,12 @@ def _convert(declaration: Declaration, given: Any) -> Any:
         cause = f"choose one of {', '.join(choices)}" if choices else str(error).replace("`", "")
         raise UsageError(f"{declaration.name} cannot be {given!r}: {cause}") from None
     return value
+
+
+def table() -> str:
+    """The table of docs/settings.md."""
+    rows = ["| Setting | Default | `paper` | Meaning |", "|---|---|---|---|"]
+    for default, paper in zip(*map(declarations, METHODS.values()), strict=True):
+        differs = paper.value if paper.value != default.value else ""
+        rows.append(f"| `{default.name}` | {default.value} | {differs} | {default.description} |")
+    return "\n".join(rows)

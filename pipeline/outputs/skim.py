@@ -26,6 +26,7 @@ from mvsum.outputs.wording import encodable
 from mvsum.progress import Progress
 from mvsum.tasks.decode.frames import frames_at, frames_between
 from mvsum.tasks.decode.probe import header
+from mvsum.tasks.decode.source import Loss
 
 _TICKS_PER_SECOND = 90_000
 _TIME_BASE = Fraction(1, _TICKS_PER_SECOND)
@@ -79,9 +80,12 @@ class _Player:
                 displayed = self._header(clip.source)
                 size = fitted((displayed.width, displayed.height), room)
                 span = piece.file_start, piece.file_end
-                for time, picture in frames_between(clip.source, *span, clip.seekable, size, "yuv420p"):
+                lost: list[Loss] = []
+                for time, picture in frames_between(clip.source, *span, clip.seekable, size, "yuv420p", lost):
                     reached = clip.start + time
                     yield reached, picture
+                if lost:
+                    self._sources.damaged.add(clip.source.path)
                 if reached is None:  # no frame begins in so short a span, but one is on display
                     (rgb,) = frames_at(clip.source, [piece.file_start], clip.seekable)
                     yield piece.start, _to_yuv(Image.fromarray(rgb), size)

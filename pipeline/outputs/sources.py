@@ -27,6 +27,8 @@ class Sources:
         self.scope = scope
         self._unchanged: dict[tuple[str, str], bool] = {}
         self._faults: dict[str, str] = {}
+        self.damaged: set[str] = set()
+        """Files with a damaged stretch inside the skim."""
 
     def is_usable(self, clip: PlacedClip) -> bool:
         """Whether the file is the one that was analyzed. Another's frames would show something else."""
@@ -67,10 +69,17 @@ class Sources:
             yield self.stored(frame.camera, frame.sample), True
 
     def notes(self, degraded: str) -> list[str]:
-        """A line on what had to come from the store, and why, if anything did."""
-        if not self._faults:
-            return []
-        causes = [f"{path} {fault}" for path, fault in sorted(self._faults.items())]
-        if len(causes) > _MOST_NAMED:
-            causes[_MOST_NAMED:] = [f"and {counted(len(causes) - _MOST_NAMED, 'more file')}"]
-        return [f"The store's small frames stand in for {degraded}: {'; '.join(causes)}."]
+        """Lines on what had to come from the store, and why, and on what the skim lacks."""
+        lines = []
+        if self._faults:
+            causes = _some([f"{path} {fault}" for path, fault in self._faults.items()])
+            lines.append(f"The store's small frames stand in for {degraded}: {causes}.")
+        if self.damaged:
+            lines.append(f"The skim holds a frame where its source is damaged: {_some(list(self.damaged))}.")
+        return lines
+
+
+def _some(phrases: list[str]) -> str:
+    named = sorted(phrases)[:_MOST_NAMED]
+    more = [f"and {counted(len(phrases) - _MOST_NAMED, 'more file')}"] if len(phrases) > _MOST_NAMED else []
+    return "; ".join(named + more)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from mvsum.tasks.activity.lighting import Relighter, edges, magnitude, residual
+from mvsum.tasks.activity.lighting import Relighter, edges, magnitude, misfit, residual
 
 MEDIAN_FRAMES = 21
 GHOST_FRAMES = 60
@@ -12,6 +12,9 @@ GHOST_LEVEL = 18
 GHOST_PIXELS = 10
 GHOST_RATIO = 1.25
 """How much stronger an outline must be in the background than in the frame for it to be a ghost."""
+GHOST_DEPTH = 0.25
+"""And by what share of the difference itself, which a change of contrast alone does not reach."""
+GHOST_MISFIT = 4.0
 SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -68,16 +71,20 @@ def _paint_out_ghosts(background: np.ndarray, frames: np.ndarray) -> bool:
     total = np.zeros(background.shape, np.float32)
     for frame, coefficients in zip(frames, relighter.fit(frames), strict=True):
         predicted = relighter.predict(coefficients)
-        differs: np.ndarray = (magnitude(residual(frame, predicted)) > GHOST_LEVEL).view(np.uint8)
-        if cv2.countNonZero(differs) < GHOST_PIXELS:
+        change = residual(frame, predicted)
+        size = magnitude(change)
+        differs: np.ndarray = (size > GHOST_LEVEL).view(np.uint8)
+        if cv2.countNonZero(differs) < GHOST_PIXELS or misfit(change) > GHOST_MISFIT:
             continue
         differs = cv2.morphologyEx(differs, cv2.MORPH_CLOSE, SQUARE)
         count, labels = cv2.connectedComponents(differs)
         outline = differs > cv2.erode(differs, SQUARE)
-        in_frame, in_background = (
-            np.bincount(labels[outline], edges(image)[outline], count) for image in (frame, predicted)
+        in_frame, in_background, depth = (
+            np.bincount(labels[outline], image[outline], count)
+            for image in (edges(frame), edges(predicted), size)
         )
-        is_ghost = (in_background > GHOST_RATIO * in_frame) & (np.bincount(labels.ravel()) >= GHOST_PIXELS)
+        is_ghost = in_background > np.maximum(GHOST_RATIO * in_frame, in_frame + GHOST_DEPTH * depth)
+        is_ghost &= np.bincount(labels.ravel()) >= GHOST_PIXELS
         if is_ghost.any():
             where = cv2.dilate(is_ghost[np.asarray(labels, np.intp)].view(np.uint8), SQUARE).view(bool)
             votes += where

@@ -6,16 +6,18 @@ import cv2
 import numpy as np
 
 from mvsum.tasks.activity.background import SQUARE, estimate_background, middle, spread
-from mvsum.tasks.activity.lighting import Relighter, edges, magnitude, residual
+from mvsum.tasks.activity.lighting import Relighter, edges, magnitude, misfit, residual
 
 NOISE_FRAMES = 31
 NOISE_FACTOR = 2.5
 """Times a pixel's median change between samples."""
+EXPOSURE_LEVELS = 8.0
 EDGE_FACTOR = 0.08
 """Compression and a trembling mount disturb a pixel in proportion to the contrast around it."""
 TILES = (6, 8)
 SCATTER_FACTOR = 1.5
 """Times the strongest difference in a typical tile: rain and snow are everywhere, a subject is not."""
+RAIN_RATIO = 1.15
 RESTLESS_SHARE = 0.4
 SWAYING_SHARE = 0.08
 FEWEST_CHANGES = 6
@@ -42,7 +44,7 @@ class Foreground:
     misfit: np.ndarray
     """(n,): the difference in grey levels that a third of the picture exceeds; high if the camera moves."""
     raining: np.ndarray
-    """(n,): specks are scattered all over this frame and its neighbours."""
+    """(n,): bright specks are scattered all over this frame and its neighbours."""
     relighter: Relighter
     light: np.ndarray
     """Each frame's coefficients for `relighter`."""
@@ -71,33 +73,29 @@ def find_foreground(frames: np.ndarray, times: np.ndarray, level: float) -> Fore
     inverse, specked = 16 / threshold, np.zeros(len(frames), bool)
     for index, frame in enumerate(frames):
         size = sizes[index]
+        if np.abs(light[index, :2, 0]).max() > EXPOSURE_LEVELS:
+            size = cv2.subtract(size, relighter.clipping(light[index]))
         if swaying.any():
             size = _beyond_sway(size, frame, relighter.predict(light[index]), swaying)
         strength[index], scatter = _above_scatter(size * inverse)
         step = steps[index] * inverse
-        specked[index] = scatter > 1 and SCATTER_FACTOR * _typical_peak(step) > 16
-        if specked[index]:
+        if scatter > 1 and SCATTER_FACTOR * _typical_peak(step) > 16:
             # Rain is thin and bright, so whatever is thick or dark is spared its higher threshold.
             thick = cv2.morphologyEx(size, cv2.MORPH_OPEN, SQUARE)
-            spared, _ = _above_scatter(np.where(residuals[index, ..., 0] < 0, size, thick) * inverse)
+            spared, rest = _above_scatter(np.where(residuals[index, ..., 0] < 0, size, thick) * inverse)
             np.maximum(strength[index], spared, out=strength[index])
+            specked[index] = scatter > RAIN_RATIO * rest  # sensor noise is as dark as it is bright
         changed[index] = step > 16
     return Foreground(
         strength=strength,
         changed=changed,
         resting=_resting(strength, changed, times),
         restless=_with_text_rows(_often(change_counts, RESTLESS_SHARE * len(frames))),
-        misfit=np.array([_misfit(residual) for residual in residuals]),
+        misfit=np.array([misfit(change) for change in residuals]),
         raining=np.convolve(specked, np.ones(9))[4:-4] >= 4,
         relighter=relighter,
         light=light,
     )
-
-
-def _misfit(change: np.ndarray) -> float:
-    """Averaged over a few pixels first, which removes sensor noise and leaves a picture that has moved."""
-    luma = cv2.blur(change[..., 0].astype(np.float32), (3, 3))[1::3, 1::3].ravel()
-    return float(np.partition(np.abs(luma), len(luma) * 2 // 3)[len(luma) * 2 // 3])
 
 
 def _often(counts: np.ndarray, least: float) -> np.ndarray:

@@ -8,6 +8,7 @@ FIT_SCALES = (24.0, 12.0, 6.0, 4.0)
 """Grey levels beyond which a pixel counts as an outlier, in successive rounds of the robust fit."""
 FIELD_GRID = (16, 9)
 """Local light is the median over 5x5 of these cells: wider than a person, narrower than a lamp's pool."""
+HIGHLIGHT = 185
 BLACK_LEVEL = 16.0
 CHANGE_WEIGHTS = np.array([[1.0, 1.5, 1.5]], np.float32)
 """Chroma has less range and less noise than luma."""
@@ -18,6 +19,7 @@ class Relighter:
 
     def __init__(self, background: np.ndarray) -> None:
         self.background = background.astype(np.float32)
+        self._luma = background[..., 0].copy()
         luma, red, blue = np.moveaxis((self.background - 128) / 128, 2, 0)
         self._basis = np.stack([np.ones_like(luma), luma, luma**2, luma**3, red, blue], axis=2)
 
@@ -43,6 +45,13 @@ class Relighter:
         change = (self._basis.reshape(-1, 6) @ coefficients).reshape(self.background.shape)
         return cv2.add(self.background, change, dtype=cv2.CV_8U)
 
+    def clipping(self, coefficients: np.ndarray) -> np.ndarray:
+        """Grey levels by which the prediction may err, since the sensor clips highlights colour by colour."""
+        luma, predicted = self._luma, self.predict(coefficients)[..., 0]
+        return cv2.convertScaleAbs(cv2.absdiff(predicted, luma), alpha=0.4) * (
+            np.maximum(predicted, luma) > HIGHLIGHT
+        )
+
 
 def residual(frame: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     """The frame less the prediction and less any broad change of local light, as int8."""
@@ -61,6 +70,15 @@ def residual(frame: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     # Local light may explain a difference but never makes one, or a large subject would cast a halo.
     change = plain.astype(np.float32)
     return (change - np.clip(field, np.minimum(change, 0), np.maximum(change, 0))).astype(np.int8)
+
+
+def misfit(change: np.ndarray) -> float:
+    """The difference in grey levels that a third of a residual exceeds.
+
+    It is averaged over a few pixels first, which removes sensor noise and leaves a picture that has moved.
+    """
+    luma = cv2.blur(change[..., 0].astype(np.float32), (3, 3))[1::3, 1::3].ravel()
+    return float(np.partition(np.abs(luma), len(luma) * 2 // 3)[len(luma) * 2 // 3])
 
 
 def magnitude(change: np.ndarray) -> np.ndarray:

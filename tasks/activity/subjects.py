@@ -79,7 +79,8 @@ def find_subjects(
     parts, sharpness = [], {}
     for label in sorted(np.flatnonzero(real).tolist(), key=lambda label: -evidence[label])[:MOST_PARTS]:
         own = mask & (labels == label)
-        sharpness[label] = _upper(steps[own]) / max(1, _upper(size[own]))
+        outline = own > cv2.erode(own.view(np.uint8), SQUARE)
+        sharpness[label] = _upper(steps[outline], 0.8) / max(1, _upper(size[own], 0.9))
         if sharpness[label] >= SOFT_OUTLINE and not _shows_through(own, *details):
             parts.append((label, _box(own)))
     if not parts:
@@ -132,8 +133,8 @@ def _bodies(parts: list[tuple[int, Box]]) -> list[list[int]]:
     return [labels for labels, _ in bodies]
 
 
-def _upper(values: np.ndarray) -> float:
-    return float(np.sort(values)[len(values) * 9 // 10])
+def _upper(values: np.ndarray, share: float) -> float:
+    return float(np.sort(values)[int(len(values) * share)]) if len(values) else 0.0
 
 
 def _band_colours(
@@ -151,12 +152,15 @@ def _band_colours(
 
 
 def resting_beside(subjects: Subjects, resting: np.ndarray) -> Box | None:
-    """The box of the resting pixels that the subjects touch: where one has stopped, or had been waiting."""
-    if not resting.any():
+    """The box of the resting pixels a step from the largest subject: where it stopped, or had waited."""
+    left, top, right, bottom = subjects.box
+    step = max(right - left, bottom - top)
+    near = np.s_[max(0, top - step // 3) : bottom + step // 3, max(0, left - step) : right + step]
+    if not resting[near].any():
         return None
     count, labels = cv2.connectedComponents(cv2.dilate(resting.view(np.uint8), JOIN))
-    touched = np.bincount(labels[subjects.mask], minlength=count)[1:]
+    touched = np.bincount(labels[near][resting[near]], minlength=count)[1:]
     beside = resting & (labels == np.argmax(touched) + 1)
-    if not touched.any() or np.count_nonzero(beside) < 0.25 * np.count_nonzero(subjects.mask):
+    if np.count_nonzero(beside) < 0.25 * np.count_nonzero(subjects.mask):
         return None
     return _box(beside)

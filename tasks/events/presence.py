@@ -17,6 +17,7 @@ VISIT_SECONDS = 900.0
 LOOK_BACK = 50
 ALIKE = 1.8
 CLEAR_EVIDENCE = 20.0
+SLIGHT_EVIDENCE = 60.0
 LEFTOVER_SHARE = 0.03
 CLUTTER_SAMPLES = 80
 CLUTTER_SHARE = 0.1
@@ -118,9 +119,14 @@ def _resumes(activity: Activity, before: np.ndarray, after: np.ndarray, unseen_s
         return False
     last, first = activity.box[before[-1]], activity.box[after[0]]
     if _overlap(last, first) > 0 and not (_travels(activity.box[before]) and _travels(activity.box[after])):
-        return bool(
-            unseen_seconds <= HIDDEN_SECONDS or not touches_edge(last) or _alike(activity, before, after)
-        )
+        if unseen_seconds <= HIDDEN_SECONDS and not touches_edge(last):
+            return True
+        left_the_picture = touches_edge(activity.box[[*before[-2:], *after[:2]]]).any()
+        is_slight = min(np.median(activity.evidence[burst]) for burst in (before, after)) < SLIGHT_EVIDENCE
+        if (unseen_seconds <= HIDDEN_SECONDS or not left_the_picture) and (
+            is_slight or _alike(activity, before, after)
+        ):
+            return True
     if unseen_seconds > HIDDEN_SECONDS or (touches_edge(last) and touches_edge(first)):
         return False
     reach = (1 + unseen_seconds) * max(last[3] - last[1], first[3] - first[1], 0.1)
