@@ -42,27 +42,6 @@ class Pruned:
     notes: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class _Cut:
-    """An analysis, and for each camera the time on its clock from which footage stays."""
-
-    result: Result
-    cutoffs: list[float]
-
-    def old_samples(self, camera: int) -> int:
-        return int(np.searchsorted(self.result.footage(camera).samples.time, self.cutoffs[camera]))
-
-    def footage_left(self, camera: int) -> Footage:
-        footage, old = self.result.footage(camera), self.old_samples(camera)
-        if not old:
-            return footage
-        samples = take(footage.samples, slice(old, None))
-        clip = int(samples.clip.min(initial=len(footage.clips)))
-        unit = int(samples.unit.min(initial=len(footage.units)))
-        samples = replace(samples, clip=samples.clip - clip, unit=samples.unit - unit)
-        return Footage(footage.clips[clip:], footage.units[unit:], samples)
-
-
 def prune(
     store: Store | str | os.PathLike[str], before: When, *, timezone: str | None = None, dry_run: bool = False
 ) -> Pruned:
@@ -94,39 +73,47 @@ def _refuse_during_jobs(store: Store, own: str) -> None:
 
 
 def _prune(store: Store, moment: Moment, zone: str, dry_run: bool) -> Pruned:
-    analyses = store.keys("analyses")
-    unfinished = store.missing("analyses", analyses)
-    results = [Result(store, key) for key in analyses if key not in unfinished]
-    latest = store.latest()
-    cuts, notes = _place_cuts(results, latest, moment, zone)
-    views = [(cut, camera) for cut in cuts for camera in range(len(cut.cutoffs))]
-    had = [cut.result.footage(camera) for cut, camera in views]
-    left = [cut.footage_left(camera) for cut, camera in views]
+    analyses, latest = set(store.keys("analyses")), store.latest()
+    cutoffs, notes = _cutoffs(store, analyses - store.missing("analyses", analyses), latest, moment, zone)
+    listed: set[str] = set()
+    needed: set[str] = set()
+    old_probes: set[str] = set()
+    successors: dict[str, str | None] = {}
+    for key, times in cutoffs.items():  # one at a time, since a store may hold months of them
+        result = Result(store, key)
+        had = _footages(result)
+        left = [_from(footage, start) for footage, start in zip(had, times, strict=True)]
+        listed |= _units(had)
+        needed |= _units(left)
+        for whole, rest in zip(had, left, strict=True):
+            gone = whole.clips[: len(whole.clips) - len(rest.clips)]
+            old_probes |= {probe_key(Clip(clip.source, clip.stamp)) for clip in gone}
+        if not dry_run:
+            successors[key] = _shorten(result, left, times)
 
     # A unit that no analysis lists is an unfinished job's. It is at least as old as its record.
-    units = set(store.keys("units"))
-    unlisted = store.written("units", units - _units(had))
+    remnants = store.missing("units", store.keys("units"))
+    units = set(store.keys("units")) - remnants
+    unlisted = store.written("units", units - listed)
     undated = {key for key, written in unlisted.items() if not (moment.is_wall and written < moment.seconds)}
-    old_units = units - _units(left) - undated
+    old_units = units - needed - undated
     if undated:
         notes.append(f"Kept {counted(len(undated), 'unit')} of unfinished jobs, whose time is not known yet.")
     report = Pruned(format_moment(moment, zone), len(old_units), len(units - old_units), tuple(notes))
     if dry_run:
         return report
 
-    # Each analysis's successor: itself, a shorter one, or None.
-    successors = {cut.result.key: _shorten(cut) for cut in cuts}
     if latest is not None and (successor := successors.get(latest)):
         store.set_latest(successor)
     kept = set(filter(None, successors.values()))
     if old_units or kept != set(successors):
         for kind in DERIVED_KINDS:
             _delete(store, kind, set(store.keys(kind)))
-    _delete(store, "units", old_units)
-    _delete(store, "probes", _probes(had) - _probes(left))
+    _delete(store, "units", old_units | remnants)
+    _delete(store, "probes", old_probes)
     if store.latest() not in kept:
         store.delete("marks", "latest")
-    _delete(store, "analyses", set(analyses) - kept)
+    _delete(store, "analyses", analyses - kept)
     cameras = {track.key for key in kept for track in Result(store, key).overview.tracks}
     _delete(store, "cameras", set(store.keys("cameras")) - cameras)
     for job in ledger.read_jobs(store, store.keys("jobs")):
@@ -135,33 +122,27 @@ def _prune(store: Store, moment: Moment, zone: str, dry_run: bool) -> Pruned:
     return report
 
 
-def _place_cuts(
-    results: list[Result], latest: str | None, moment: Moment, zone: str
-) -> tuple[list[_Cut], list[str]]:
-    """A wall time cuts every camera with a wall clock.
+def _cutoffs(
+    store: Store, analyses: set[str], latest: str | None, moment: Moment, zone: str
+) -> tuple[dict[str, list[float]], list[str]]:
+    """For each camera of each analysis, the time on its clock from which footage stays; and notes.
 
-    An offset cuts those without, in the analyses of the same footage as the last. It never cuts the
-    others, since "30d" is too easily typed for "-30d".
+    A wall time cuts every camera with a wall clock. An offset cuts those without, in the analyses of
+    the same footage as the last. It never cuts the others, since "30d" is too easily typed for "-30d".
     """
-
-    def units_of(result: Result) -> set[str]:
-        return _units([result.footage(camera) for camera in range(len(result.overview.tracks))])
-
-    shown = {unit for result in results if result.key == latest for unit in units_of(result)}
-    cuts, spared = [], set()
-    for result in results:
-        applies = moment.is_wall or not shown.isdisjoint(units_of(result))
-        cutoffs = []
+    shown = _units(_footages(Result(store, latest))) if latest and not moment.is_wall else set()
+    cutoffs: dict[str, list[float]] = {key: [] for key in analyses}
+    spared = set()
+    for key, times in cutoffs.items():
+        result = Result(store, key)
+        applies = moment.is_wall or not shown.isdisjoint(_units(_footages(result)))
         for track in result.overview.tracks:
             if applies and moment.is_wall == (track.origin is not None):
-                cutoffs.append(
-                    moment.seconds - (track.shift_seconds if track.origin is None else track.origin)
-                )
+                times.append(moment.seconds - (track.shift_seconds if track.origin is None else track.origin))
             else:
-                cutoffs.append(-math.inf)
+                times.append(-math.inf)
                 spared.add(track.name)
-        cuts.append(_Cut(result, cutoffs))
-    if spared and not any(math.isfinite(cutoff) for cut in cuts for cutoff in cut.cutoffs):
+    if spared and not any(math.isfinite(time) for times in cutoffs.values() for time in times):
         if moment.is_wall:
             raise UsageError("this store's footage has no wall clock; give an offset into it, such as 1h30m")
         raise UsageError(
@@ -169,22 +150,30 @@ def _place_cuts(
             " give a time such as '2026-03-14 09:00', or -30d for 30 days ago"
         )
     cause = "has no wall clock" if moment.is_wall else "has a wall clock or is not in the last analysis"
-    return cuts, [f"Kept footage that {cause}: {', '.join(sorted(spared))}."] if spared else []
+    return cutoffs, [f"Kept footage that {cause}: {', '.join(sorted(spared))}."] if spared else []
 
 
-def _shorten(cut: _Cut) -> str | None:
-    """Store the analysis without its old footage and return its key, or None if nothing is left."""
-    result, store = cut.result, cut.result.store
-    old = np.array([cut.old_samples(camera) for camera in range(len(cut.cutoffs))])
+def _from(footage: Footage, start: float) -> Footage:
+    """The samples from `start` on, with the files and units that hold them."""
+    old = int(np.searchsorted(footage.samples.time, start))
+    if not old:
+        return footage
+    samples = take(footage.samples, slice(old, None))
+    clip = int(samples.clip.min(initial=len(footage.clips)))
+    unit = int(samples.unit.min(initial=len(footage.units)))
+    samples = replace(samples, clip=samples.clip - clip, unit=samples.unit - unit)
+    return Footage(footage.clips[clip:], footage.units[unit:], samples)
+
+
+def _shorten(result: Result, left: list[Footage], cutoffs: list[float]) -> str | None:
+    """Store the analysis with only the footage `left` and return its key, or None if there is none."""
+    store, counts = result.store, np.array([len(footage.samples.time) for footage in left])
+    old = np.array([len(footage.samples.time) for footage in _footages(result)]) - counts
     if not old.any():
         return result.key
-    left = [cut.footage_left(camera) for camera in range(len(old))]
-    if not any(len(footage.samples.time) for footage in left):
+    if not counts.any():
         return None
-    starts = [
-        start if len(footage.samples.time) else math.inf
-        for start, footage in zip(cut.cutoffs, left, strict=True)
-    ]
+    starts = np.where(counts > 0, cutoffs, math.inf).tolist()
     scope = Scope(result, {c: (start, math.inf) for c, start in enumerate(starts)}, result.overview.timezone)
     tracks = list(result.overview.tracks)
     for camera in np.flatnonzero(old).tolist():
@@ -215,8 +204,8 @@ def _units(footages: list[Footage]) -> set[str]:
     return {unit for footage in footages for unit in footage.units}
 
 
-def _probes(footages: list[Footage]) -> set[str]:
-    return {probe_key(Clip(clip.source, clip.stamp)) for footage in footages for clip in footage.clips}
+def _footages(result: Result) -> list[Footage]:
+    return [result.footage(camera) for camera in range(len(result.overview.tracks))]
 
 
 def _delete(store: Store, kind: str, keys: set[str]) -> None:

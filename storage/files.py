@@ -9,6 +9,8 @@ from typing import Any
 
 PARTIAL_SUFFIX = ".mvsum-partial"
 REQUESTS_AT_ONCE = 64
+LITTER = frozenset({"lost+found", ".DS_Store", "Thumbs.db"})
+"""What the system leaves in a folder that its owner calls empty."""
 
 
 class StoreError(OSError):
@@ -42,6 +44,9 @@ class LocalFiles:
         with reporting(self.url, "read"), suppress(FileNotFoundError):
             return [name for name in os.listdir(self._path(folder)) if not name.endswith(PARTIAL_SUFFIX)]
         return []
+
+    def is_empty(self) -> bool:
+        return set(self.children("")) <= LITTER
 
     def write(self, contents: Mapping[str, bytes]) -> None:
         with reporting(self.url, "write to"):
@@ -127,6 +132,14 @@ class S3Files:
             names = (path.removeprefix(prefix) for path in self._s3.ls(prefix) if path.startswith(prefix))
             return [name for name in names if name]
         return []
+
+    def is_empty(self) -> bool:
+        """Only objects count: some servers go on listing a folder whose objects were deleted."""
+        bucket, _, prefix = f"{self._root}/".partition("/")
+        with reporting(self.url, "read", Exception), suppress(FileNotFoundError):
+            page = self._s3.call_s3("list_objects_v2", Bucket=bucket, Prefix=prefix)
+            return all(entry["Key"].endswith("/") for entry in page.get("Contents", []))
+        return True
 
     def write(self, contents: Mapping[str, bytes]) -> None:
         if contents:

@@ -37,16 +37,14 @@ KINDS = (
 )
 DOCUMENT = "zarr.json"
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,199}")
-LITTER = frozenset({"lost+found", ".DS_Store", "Thumbs.db"})
-"""What the system leaves in a folder that its owner calls empty."""
 
 
 def is_store(url: str | os.PathLike[str]) -> bool:
-    """Whether `url` is a store, of any format version."""
-    text = os.fspath(url)
-    if "://" in text and not text.startswith(("s3://", "file://")):
+    """Whether `url` can be read as a store, of any format version."""
+    try:
+        return _version(files_at(url).read([DOCUMENT])[0]) is not None
+    except StoreError:
         return False
-    return bool(text) and _version(files_at(text).read([DOCUMENT])[0]) is not None
 
 
 class Store:
@@ -65,7 +63,7 @@ class Store:
         store = cls(url.url if isinstance(url, Store) else url)
         files = store._files
         # Listed before the version is read, since another job may be creating this store right now.
-        if create and not files.exist([DOCUMENT])[0] and set(files.children("")) <= LITTER:
+        if create and not files.exist([DOCUMENT])[0] and files.is_empty():
             files.write({DOCUMENT: _group({"mvsum": {"format": FORMAT_VERSION}})})
         version = _version(files.read([DOCUMENT])[0])
         if version is None:
@@ -140,7 +138,7 @@ class Store:
         return self.arrays(kind, key, [name])[name][start:stop].copy()
 
     def keys(self, kind: str) -> list[str]:
-        """Every key of that kind, with those whose writing was interrupted."""
+        """Every key of that kind, perhaps with some whose record is absent, such as an interrupted one."""
         return sorted(filter(NAME.fullmatch, self._files.children(self._checked(kind))))
 
     def delete(self, kind: str, key: str) -> None:

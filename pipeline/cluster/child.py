@@ -1,12 +1,14 @@
 """The program of a child process: run each call that arrives on stdin, and answer on stdout."""
 
+import gc
 import importlib
 import os
 import pickle
 import queue
 import threading
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from mvsum.errors import MvsumError
@@ -33,6 +35,18 @@ def one_line(error: BaseException) -> str:
         return f"{error.filename}: {error.strerror}"
     text = " ".join(str(error).split())
     return text if text and isinstance(error, MvsumError | OSError) else f"{type(error).__name__}: {text}"
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For large imports, which make many objects and no garbage."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def answer(call: bytes) -> bytes:
@@ -63,8 +77,9 @@ def main() -> None:
         os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
-    with suppress(Exception):  # the call that needs a broken module reports it
+    with suppress(Exception), collector_paused():  # the call that needs a broken module reports it
         importlib.import_module("mvsum.stages.preload")
+        gc.freeze()
     with suppress(BrokenPipeError):
         send(outgoing, b"")
         while True:

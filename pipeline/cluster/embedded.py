@@ -1,7 +1,6 @@
 """The default cluster: a Dask scheduler and worker inside this process, listening on no socket."""
 
 import asyncio
-import logging
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -14,8 +13,8 @@ from distributed import Client, Scheduler, Security, Worker
 from distributed.comm import inproc
 
 from mvsum.cluster.children import Children
+from mvsum.cluster.preflight import quiet_dask
 
-SILENT = logging.CRITICAL + 1
 START_CONFIG = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
@@ -70,7 +69,7 @@ def embedded_client(threads: int, children: Children) -> Iterator[Client]:
                 started.set_exception(error)
 
     with ExitStack() as stack:
-        stack.enter_context(_silence())
+        stack.enter_context(quiet_dask())
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="mvsum-"))
         thread = threading.Thread(
             target=lambda: asyncio.run(serve(scratch)), name="mvsum-cluster", daemon=True
@@ -83,17 +82,3 @@ def embedded_client(threads: int, children: Children) -> Iterator[Client]:
             client = Client(started.result(), set_as_default=False, security=security, direct_to_workers=True)
         stack.callback(client.close)
         yield client
-
-
-@contextmanager
-def _silence() -> Iterator[None]:
-    """Failures reach the user as exceptions, so Dask's log would only repeat them."""
-    loggers = [logging.getLogger(name) for name in ("distributed", "distributed.client")]
-    levels = {logger: logger.level for logger in loggers if logger.level != SILENT}
-    for logger in levels:
-        logger.setLevel(SILENT)
-    try:
-        yield
-    finally:
-        for logger, level in levels.items():
-            logger.setLevel(level)

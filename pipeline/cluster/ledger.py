@@ -87,8 +87,8 @@ def read_jobs(store: Store, ids: list[str]) -> list[Job]:
             if is_cancelled(store, job.id):
                 jobs[index] = replace(job, state="cancelled")
             else:
-                error = "whatever ran it has stopped; the same command resumes the work"
-                jobs[index] = replace(job, state="lost", error=error)
+                cause = "whatever ran it has stopped; the same command resumes the work"
+                jobs[index] = replace(job, state="lost", error=cause)
     return sorted(jobs, key=lambda job: job.submitted)
 
 

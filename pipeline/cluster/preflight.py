@@ -1,6 +1,7 @@
 """Connecting to a standing cluster, and checking that its workers can do a job before it starts."""
 
 import hashlib
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +21,8 @@ from mvsum.tasks.decode.source import Source
 
 if TYPE_CHECKING:
     from distributed import Client
+
+SILENT = logging.CRITICAL + 1
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,20 @@ def patience_seconds() -> float:
 
 
 @contextmanager
+def quiet_dask() -> Iterator[None]:
+    """Failures reach the user as exceptions, so Dask's log would only repeat them."""
+    loggers = [logging.getLogger(name) for name in ("distributed", "distributed.client")]
+    levels = {logger: logger.level for logger in loggers if logger.level != SILENT}
+    for logger in levels:
+        logger.setLevel(SILENT)
+    try:
+        yield
+    finally:
+        for logger, level in levels.items():
+            logger.setLevel(level)
+
+
+@contextmanager
 def connected(client: Any) -> Iterator["Client"]:
     """The user's own client, left open, or a temporary one for an address or a cluster object."""
     from distributed import Client
@@ -68,15 +85,16 @@ def connected(client: Any) -> Iterator["Client"]:
         raise UsageError("the scheduler's address is empty")  # Dask would start a cluster of its own
     # Made in two steps, since a client that failed to connect and is not closed hangs the interpreter's exit.
     own = Client.__new__(Client)
-    try:
+    with quiet_dask():
         try:
-            Client.__init__(own, client, set_as_default=False)
-        except Exception as error:
-            raise MvsumError(f"cannot connect to the scheduler at {client}: {_why_not(error)}") from error
-        yield own
-    finally:
-        with suppress(Exception):
-            own.close()
+            try:
+                Client.__init__(own, client, set_as_default=False)
+            except Exception as error:
+                raise MvsumError(f"cannot connect to the scheduler at {client}: {_why_not(error)}") from error
+            yield own
+        finally:
+            with suppress(Exception):
+                own.close()
 
 
 def _why_not(error: BaseException) -> str:

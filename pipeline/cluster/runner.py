@@ -10,7 +10,7 @@ from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from mvsum.cluster.child import one_line
+from mvsum.cluster.child import collector_paused, one_line
 from mvsum.cluster.children import Children, Crashed
 from mvsum.cluster.ledger import Cancelled, ClusterLost
 from mvsum.cluster.preflight import Ticket, patience_seconds, verify
@@ -89,9 +89,9 @@ class Runner:
         self, stage: str, count: int, call: Callable[[int], bytes]
     ) -> Generator[tuple[int, bytes], None, None]:
         """Each item's index and answer, as they arrive. Dask sees only bytes, which it does not search."""
-        client = self._connect()
         import asyncio
 
+        client = self._connect()
         self._staffed_at = time.monotonic()
         self._count_threads(client)
         size = min(max(count // (TASKS_A_THREAD * self._threads), 1), MOST_ITEMS_A_TASK)
@@ -104,7 +104,7 @@ class Runner:
                     parcels = [pickle.dumps((self._ticket, [call(i) for i in batch])) for batch in fresh]
                     with cluster_errors():
                         tasks = client.map(execute, parcels, key=f"mvsum-{stage}", pure=False)
-                        loop = client.loop.asyncio_loop
+                        loop = client.loop.asyncio_loop  # type: ignore[union-attr]
                         for batch in fresh:
                             flying[asyncio.run_coroutine_threadsafe(_outcome(tasks.pop(0)), loop)] = batch
                 if not flying:
@@ -196,9 +196,10 @@ def embedded_runner(
 
         def connect() -> "Client":
             children.start(min(workers or 2, 2))  # they import the stages while this process imports Dask
-            from dask.system import CPU_COUNT
+            with collector_paused():
+                from dask.system import CPU_COUNT
 
-            from mvsum.cluster.embedded import embedded_client
+                from mvsum.cluster.embedded import embedded_client
 
             return stack.enter_context(embedded_client(workers or CPU_COUNT, children))
 

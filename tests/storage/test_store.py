@@ -15,7 +15,9 @@ from servers import s3_server
 
 from mvsum.storage import Store, StoreError, is_store
 from mvsum.storage.arrays import DATA_TYPES
-from mvsum.storage.files import LocalFiles
+from mvsum.synthetic.network import make_network
+from mvsum.tasks.decode.sampling import DecodeSettings, sample
+from mvsum.tasks.decode.source import Source
 
 pytestmark = pytest.mark.filterwarnings("ignore:Numcodecs codecs are not in the Zarr")
 
@@ -80,7 +82,9 @@ def test_a_record_from_writing_to_deleting(store):
 
     store.delete("units", "k")
     store.delete("units", "k")
-    assert store.keys("units") == ["k2"]
+    assert store.missing("units", ["k", "k2"]) == {"k"}
+    Store.open(f"{store.url}/units/k", create=True)  # which succeeds only if no file is left there
+    store.delete("units", "k")
     with pytest.raises(StoreError, match="units/k is missing"):
         store.arrays("units", "k")
 
@@ -201,12 +205,13 @@ def test_credentials_in_a_url_are_refused_and_not_repeated(url):
 
 
 def test_a_file_url_is_its_path(local):
-    assert isinstance(Store.open(f"file://{local.url}")._files, LocalFiles)
+    assert Store.open(f"file://{local.url}").url == local.url
 
 
-def test_a_still_camera_takes_under_60_mb_an_hour(local, tmp_path):
-    rng = np.random.default_rng(1)
-    noise = rng.normal(0, (1.0, 0.4, 0.4), (60, 108, 192, 3))
-    frames = np.round(rng.integers(20, 230, (108, 192, 3)) + noise).astype(np.uint8)
-    local.write("units", "minute", {"frames": frames}, {})
-    assert 60 * sum(map(len, files_in(tmp_path / "store/units/minute").values())) < 60e6
+def test_a_noisy_still_camera_takes_under_60_mb_an_hour(local, tmp_path):
+    [video] = make_network(
+        tmp_path, cameras=1, seconds=30, events=1, size=(640, 360), rate=2, drift=True
+    ).files
+    [found] = sample(Source(str(video)), DecodeSettings(), [(0, 30)])
+    local.write("units", "half-minute", {"frames": found.frames}, {})
+    assert 120 * sum(map(len, files_in(tmp_path / "store/units/half-minute").values())) < 60e6

@@ -85,7 +85,12 @@ def test_no_items_start_nothing(tmp_path):
 def test_in_a_notebook_it_works_and_leaves_no_trace(tmp_path):
     def state():
         children = {child.pid for child in psutil.Process().children()}
-        return copy.deepcopy(dask.config.config), logging.getLogger("distributed").level, children
+        return (
+            copy.deepcopy(dask.config.config),
+            logging.getLogger("distributed").level,
+            children,
+            sys.path[:],
+        )
 
     async def cell():
         with embedded_runner(Store(tmp_path), workers=1) as runner:

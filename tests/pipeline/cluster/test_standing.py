@@ -8,7 +8,18 @@ import ssl
 import dask
 import pytest
 from kills import summary_of, trials
-from servers import DaskCluster, Saboteur, free_ports, kill, run_mvsum, s3_client, s3_server, until
+from servers import (
+    DaskCluster,
+    Saboteur,
+    ended,
+    free_ports,
+    kill,
+    run_mvsum,
+    s3_client,
+    s3_server,
+    start_mvsum,
+    until,
+)
 
 import mvsum
 from mvsum.cluster import ledger, preflight
@@ -161,7 +172,12 @@ def test_one_single_threaded_worker_is_enough(cluster, small_network, expected, 
 def test_a_job_whose_cluster_died_shows_as_lost(cluster, small_network, tmp_path, monkeypatch):
     monkeypatch.setattr(ledger, "LEASE_SECONDS", 3.0)
     job = submit_held(cluster.ensure(1), small_network, tmp_path)
+    options = ["--store", tmp_path, "--scheduler", cluster.address]
+    attached = start_mvsum("analyze", small_network, *options, env=cluster.client_env)
+    until(lambda: [each.total > 0 for each in list_jobs(tmp_path)] == [True, True])
     kill(cluster.scheduler)
+    stranded = ended(attached)
+    assert stranded.returncode == 1 and "connection to the scheduler was lost" in stranded.stderr
     assert wait_for_job(job, tmp_path, timeout=120).state == "lost"
     assert cancel_job(job, tmp_path).state == "cancelled"
 
