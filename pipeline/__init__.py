@@ -8,26 +8,41 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mvsum.analysis import Analysis
-    from mvsum.api import analyze, open, submit
-    from mvsum.errors import MvsumError, UsageError
-    from mvsum.inputs.scan import scan
-    from mvsum.summary import Summary
+    from mvsum.analysis import Analysis as Analysis
+    from mvsum.api import analyze as analyze
+    from mvsum.api import open as open
+    from mvsum.api import submit as submit
+    from mvsum.errors import MvsumError as MvsumError
+    from mvsum.errors import UsageError as UsageError
+    from mvsum.evaluation.boundaries import evaluate_boundaries as evaluate_boundaries
+    from mvsum.evaluation.events import evaluate_events as evaluate_events
+    from mvsum.evaluation.keyframes import evaluate_keyframes as evaluate_keyframes
+    from mvsum.inputs.scan import scan as scan
+    from mvsum.outputs.document import Keyframe as Keyframe
+    from mvsum.shot_report import ShotReport as ShotReport
+    from mvsum.shot_report import find_shots as find_shots
+    from mvsum.summary import Summary as Summary
 
 __version__ = "0.1.0"
-__all__ = ["Analysis", "MvsumError", "Summary", "UsageError", "analyze", "open", "scan", "submit"]
 
 # Every import of a stage runs this file, so each name is loaded when it is first used.
 _MODULES = {
     "Analysis": "analysis",
+    "Keyframe": "outputs.document",
     "MvsumError": "errors",
+    "ShotReport": "shot_report",
     "Summary": "summary",
     "UsageError": "errors",
     "analyze": "api",
+    "evaluate_boundaries": "evaluation.boundaries",
+    "evaluate_events": "evaluation.events",
+    "evaluate_keyframes": "evaluation.keyframes",
+    "find_shots": "shot_report",
     "open": "api",
     "scan": "inputs.scan",
     "submit": "api",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

@@ -100,10 +100,16 @@ def _convert(declaration: Declaration, given: Any) -> Any:
     return value
 
 
+def _shown(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value).lower()
+
+
 def table() -> str:
     """The table of docs/settings.md."""
     rows = ["| Setting | Default | `paper` | Meaning |", "|---|---|---|---|"]
     for default, paper in zip(*map(declarations, METHODS.values()), strict=True):
         differs = paper.value if paper.value != default.value else ""
-        rows.append(f"| `{default.name}` | {default.value} | {differs} | {default.description} |")
+        rows.append(
+            f"| `{default.name}` | {_shown(default.value)} | {_shown(differs)} | {default.description} |"
+        )
     return "\n".join(rows)

@@ -120,7 +120,7 @@ def loss_problem(path: str, lost: list[tuple[float, float, str]]) -> Problem:
         f"{format_seconds(start)} to {format_seconds(end)}" for start, end in spans[:LOSSES_NAMED]
     )
     more = f" and {len(spans) - LOSSES_NAMED} more stretches" if len(spans) > LOSSES_NAMED else ""
-    return Problem(path, f"{causes}; {total_seconds(spans):.1f} s lost ({named}{more})")
+    return Problem(path, f"{causes}; {max(total_seconds(spans), 0.1):.1f} s lost ({named}{more})")
 
 
 def _measured(clip: PlacedClip, seconds: float) -> PlacedClip:

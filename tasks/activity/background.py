@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from mvsum.tasks.activity.lighting import Relighter, edges, magnitude, misfit, residual
+from mvsum.tasks.activity.lighting import edges, magnitude, misfit, relight, residual
 
 MEDIAN_FRAMES = 21
 GHOST_FRAMES = 60
@@ -45,13 +45,8 @@ def estimate_background(frames: np.ndarray) -> np.ndarray:
 
 
 def _in_light_of(reference: np.ndarray, frames: np.ndarray) -> np.ndarray:
-    relighter = Relighter(reference)
-    return np.stack(
-        [
-            _undo_light(frame, relighter.predict(coefficients), reference)
-            for frame, coefficients in zip(frames, relighter.fit(frames), strict=True)
-        ]
-    )
+    lit = relight(reference, frames)
+    return np.stack([_undo_light(frame, own, reference) for frame, own in zip(frames, lit, strict=True)])
 
 
 def _undo_light(frame: np.ndarray, predicted: np.ndarray, reference: np.ndarray) -> np.ndarray:
@@ -66,11 +61,9 @@ def _paint_out_ghosts(background: np.ndarray, frames: np.ndarray) -> bool:
     Where a frame and the background differ, the outline of the difference belongs to whichever holds
     the subject. If that is the background, the frame shows the empty scene there.
     """
-    relighter = Relighter(background)
     votes = np.zeros(background.shape[:2], np.float32)
     total = np.zeros(background.shape, np.float32)
-    for frame, coefficients in zip(frames, relighter.fit(frames), strict=True):
-        predicted = relighter.predict(coefficients)
+    for frame, predicted in zip(frames, relight(background, frames), strict=True):
         change = residual(frame, predicted)
         size = magnitude(change)
         differs: np.ndarray = (size > GHOST_LEVEL).view(np.uint8)

@@ -148,7 +148,8 @@ def _whole_frames(frames: np.ndarray, starts_shot: np.ndarray, monochrome: np.nd
 
     layout, palette = np.empty((count, np.prod(LAYOUT_GRID)), np.uint8), np.empty((count, 36), np.uint8)
     for row, frame in enumerate(frames):
-        small = cv2.resize(frame, (64, 36), interpolation=cv2.INTER_AREA)
+        small = cv2.resize(frame, (96, 54), interpolation=cv2.INTER_AREA)  # halving is the quickest
+        small = cv2.resize(small, (48, 27), interpolation=cv2.INTER_AREA)
         contrast = cv2.morphologyEx(small[..., 0], cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
         layout[row] = cv2.resize(contrast, LAYOUT_GRID, interpolation=cv2.INTER_AREA).ravel()
         palette[row] = cv2.resize(small, (4, 3), interpolation=cv2.INTER_AREA).ravel()

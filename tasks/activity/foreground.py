@@ -6,12 +6,11 @@ import cv2
 import numpy as np
 
 from mvsum.tasks.activity.background import SQUARE, estimate_background, middle, spread
-from mvsum.tasks.activity.lighting import Relighter, edges, magnitude, misfit, residual
+from mvsum.tasks.activity.lighting import clipping, edges, magnitude, misfit, relight, residual
 
 NOISE_FRAMES = 31
 NOISE_FACTOR = 2.5
 """Times a pixel's median change between samples."""
-EXPOSURE_LEVELS = 8.0
 EDGE_FACTOR = 0.08
 """Compression and a trembling mount disturb a pixel in proportion to the contrast around it."""
 TILES = (6, 8)
@@ -20,6 +19,8 @@ SCATTER_FACTOR = 1.5
 RAIN_RATIO = 1.15
 RESTLESS_SHARE = 0.4
 SWAYING_SHARE = 0.08
+SWAY = np.ones((3, 5), np.uint8)
+"""How far the background may move where it often changes."""
 FEWEST_CHANGES = 6
 TEXT_HEIGHT = 0.1
 TEXT_MARGIN = 0.18
@@ -45,17 +46,15 @@ class Foreground:
     """(n,): the difference in grey levels that a third of the picture exceeds; high if the camera moves."""
     raining: np.ndarray
     """(n,): bright specks are scattered all over this frame and its neighbours."""
-    relighter: Relighter
-    light: np.ndarray
-    """Each frame's coefficients for `relighter`."""
+    predicted: list[np.ndarray]
+    """The background in each frame's light."""
 
 
 def find_foreground(frames: np.ndarray, times: np.ndarray, level: float) -> Foreground:
     """Compare YCrCb `frames` with their background. `level` is the least difference that counts, by day."""
     background = estimate_background(frames)
-    relighter = Relighter(background)
-    light = relighter.fit(frames)
-    residuals = np.stack([residual(f, relighter.predict(c)) for f, c in zip(frames, light, strict=True)])
+    predicted = relight(background, frames)
+    residuals = [residual(frame, own) for frame, own in zip(frames, predicted, strict=True)]
     sizes = np.stack([magnitude(r) for r in residuals])
     steps = np.zeros_like(sizes)
     for index in range(1, len(frames)):
@@ -72,17 +71,19 @@ def find_foreground(frames: np.ndarray, times: np.ndarray, level: float) -> Fore
     strength, changed = np.empty_like(sizes), np.empty(sizes.shape, bool)
     inverse, specked = 16 / threshold, np.zeros(len(frames), bool)
     for index, frame in enumerate(frames):
-        size = sizes[index]
-        if np.abs(light[index, :2, 0]).max() > EXPOSURE_LEVELS:
-            size = cv2.subtract(size, relighter.clipping(light[index]))
+        if index == 0 or predicted[index] is not predicted[index - 1]:
+            slack = clipping(background, predicted[index])
+            lowest, highest = cv2.erode(predicted[index], SWAY), cv2.dilate(predicted[index], SWAY)
+        size = cv2.subtract(sizes[index], slack)
         if swaying.any():
-            size = _beyond_sway(size, frame, relighter.predict(light[index]), swaying)
+            unexplained = magnitude(cv2.max(cv2.subtract(frame, highest), cv2.subtract(lowest, frame)))
+            size = cv2.copyTo(cv2.min(size, unexplained), swaying.view(np.uint8), size)
         strength[index], scatter = _above_scatter(size * inverse)
         step = steps[index] * inverse
         if scatter > 1 and SCATTER_FACTOR * _typical_peak(step) > 16:
             # Rain is thin and bright, so whatever is thick or dark is spared its higher threshold.
             thick = cv2.morphologyEx(size, cv2.MORPH_OPEN, SQUARE)
-            spared, rest = _above_scatter(np.where(residuals[index, ..., 0] < 0, size, thick) * inverse)
+            spared, rest = _above_scatter(np.where(residuals[index][..., 0] < 0, size, thick) * inverse)
             np.maximum(strength[index], spared, out=strength[index])
             specked[index] = scatter > RAIN_RATIO * rest  # sensor noise is as dark as it is bright
         changed[index] = step > 16
@@ -93,22 +94,13 @@ def find_foreground(frames: np.ndarray, times: np.ndarray, level: float) -> Fore
         restless=_with_text_rows(_often(change_counts, RESTLESS_SHARE * len(frames))),
         misfit=np.array([misfit(change) for change in residuals]),
         raining=np.convolve(specked, np.ones(9))[4:-4] >= 4,
-        relighter=relighter,
-        light=light,
+        predicted=predicted,
     )
 
 
 def _often(counts: np.ndarray, least: float) -> np.ndarray:
     often = counts >= max(least, FEWEST_CHANGES)
     return cv2.dilate(often.view(np.uint8), SQUARE).view(bool)
-
-
-def _beyond_sway(size: np.ndarray, frame: np.ndarray, predicted: np.ndarray, where: np.ndarray) -> np.ndarray:
-    """`size`, less what the background accounts for by moving a pixel or two."""
-    reach = np.ones((3, 5), np.uint8)
-    above = cv2.subtract(frame, cv2.dilate(predicted, reach))
-    below = cv2.subtract(cv2.erode(predicted, reach), frame)
-    return cv2.copyTo(cv2.min(size, magnitude(cv2.max(above, below))), where.view(np.uint8), size.copy())
 
 
 def _above_scatter(scaled: np.ndarray) -> tuple[np.ndarray, float]:

@@ -72,7 +72,7 @@ def find_subjects(
     if not real.any():
         return None
 
-    predicted = foreground.relighter.predict(foreground.light[index])
+    predicted = foreground.predicted[index]
     change = cv2.subtract(frame, predicted, dtype=cv2.CV_16S)
     size, steps = magnitude(change), edges(change)
     details = [cv2.Laplacian(image[..., 0], cv2.CV_32F) for image in (frame, predicted)]

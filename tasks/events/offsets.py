@@ -9,6 +9,7 @@ import numpy as np
 
 from mvsum.tasks.events.appearance import unlikeness
 from mvsum.tasks.events.sightings import Kind, Sightings
+from mvsum.tasks.proximity import gaussian
 from mvsum.tasks.tables import concatenate, take
 
 LAG_STEP_SECONDS = 0.1
@@ -56,6 +57,8 @@ class _Pairs:
     """Likelihood ratios, for one presence against two, of their looks,"""
     as_long: np.ndarray
     """and of their lengths."""
+    best_alike: np.ndarray
+    """What `alike` would be if they looked the same, which without colour is little."""
 
 
 def align(sightings: Sightings, given: np.ndarray, settings: OffsetSettings) -> Alignment:
@@ -75,9 +78,11 @@ def align(sightings: Sightings, given: np.ndarray, settings: OffsetSettings) -> 
     overlap = np.ones((len(given), len(given), 2))
     for (a, b), pair in pairs.items():
         apart = pair.lag - (offsets[a] - offsets[b])
-        seen, *by_chance = (
-            np.minimum(pair.alike / 2, 1) @ (np.abs(apart - lag) < 3) for lag in (0, *CHANCE_LAGS)
+        # Where colour is unknown, equal lengths stand in for it.
+        agrees = np.minimum(2 * pair.alike / pair.best_alike, 1) * np.where(
+            pair.best_alike > 1, 1, np.minimum(pair.as_long, 1)
         )
+        seen, *by_chance = (agrees @ (np.abs(apart - lag) < 3) for lag in (0, *CHANCE_LAGS))
         excess = seen - 1.5 * np.mean(by_chance)
         # One match, the one in question, attests nothing; with few presences, overlap is presumed.
         share = (max(0, excess - 0.5) + USUAL_SHARE) / min(len(views[a].start), len(views[b].start))
@@ -99,10 +104,12 @@ def _near_pairs(one: Sightings, other: Sightings, reach_seconds: float) -> _Pair
     spread = max(LENGTH_SIGMA, np.diff(quartiles)[0] / np.sqrt(2))
     gap = lengths[i] - other_lengths[j]
     as_long = spread / LENGTH_SIGMA * np.exp(-0.5 * np.square(gap) * (LENGTH_SIGMA**-2 - spread**-2))
+    best_alike = np.where(monochrome, 1.0, 4.0)
     return _Pairs(
         lag=other_middles[j] - middles[i],
         length=(lengths[i] + other_lengths[j]) / 2,
-        alike=np.where(monochrome, 1, 4) * np.exp(-0.5 * np.square(distance / 1.0)),
+        alike=best_alike * gaussian(distance, 1),
+        best_alike=best_alike,
         as_long=0.1 + 0.9 * as_long,
     )
 

@@ -118,14 +118,14 @@ def _resumes(activity: Activity, before: np.ndarray, after: np.ndarray, unseen_s
     if unseen_seconds > IDLE_SECONDS:
         return False
     last, first = activity.box[before[-1]], activity.box[after[0]]
-    if _overlap(last, first) > 0 and not (_travels(activity.box[before]) and _travels(activity.box[after])):
+    moves = [_travels(activity.box[burst]) for burst in (before, after)]
+    if _overlap(last, first) > 0 and not all(moves):
         if unseen_seconds <= HIDDEN_SECONDS and not touches_edge(last):
             return True
-        left_the_picture = touches_edge(activity.box[[*before[-2:], *after[:2]]]).any()
+        may_have_left = touches_edge(activity.box[[*before[-2:], *after[:2]]]).any()
+        patience = HIDDEN_SECONDS if may_have_left else IDLE_SECONDS / 3 if any(moves) else IDLE_SECONDS
         is_slight = min(np.median(activity.evidence[burst]) for burst in (before, after)) < SLIGHT_EVIDENCE
-        if (unseen_seconds <= HIDDEN_SECONDS or not left_the_picture) and (
-            is_slight or _alike(activity, before, after)
-        ):
+        if unseen_seconds <= patience and (is_slight or _alike(activity, before, after)):
             return True
     if unseen_seconds > HIDDEN_SECONDS or (touches_edge(last) and touches_edge(first)):
         return False
