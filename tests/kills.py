@@ -37,7 +37,8 @@ def summary_of(store):
 def _start(cluster, footage, store, mode):
     where = ["--workers", 2] if mode == "embedded" else ["--scheduler", cluster.address]
     detach = ["--detach"] * (mode == "detached")
-    return start_mvsum("analyze", footage, "--store", store, *where, *detach, env=cluster.client_env)
+    env = {**cluster.client_env, "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "10s"}
+    return start_mvsum("analyze", footage, "--store", store, *where, *detach, env=env)
 
 
 def _finish(process, store, mode):

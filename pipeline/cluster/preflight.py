@@ -104,6 +104,8 @@ def _why_not(error: BaseException) -> str:
         error = error.__cause__
     if isinstance(error, ConnectionRefusedError) or "ConnectionRefusedError" in str(error):
         return "nothing is listening there"
+    if not str(error):
+        return "it does not answer"
     return f"{one_line(error)} (check the address, its tcp:// or tls://, and the certificates)"
 
 

@@ -7,6 +7,7 @@ import ssl
 
 import dask
 import pytest
+from chores import square
 from kills import summary_of, trials
 from servers import (
     DaskCluster,
@@ -22,10 +23,11 @@ from servers import (
 )
 
 import mvsum
-from mvsum.cluster import ledger, preflight
+from mvsum.cluster import ledger, preflight, runner
 from mvsum.cluster.jobs import cancel_job, job_status, list_jobs, wait_for_job
 from mvsum.errors import MvsumError, UsageError
 from mvsum.inputs.model import Camera, Clip, Network
+from mvsum.progress import Silent
 from mvsum.storage import Store
 from mvsum.tasks.decode.source import Source
 
@@ -193,6 +195,13 @@ def test_no_workers_or_no_scheduler_is_one_line(cluster, small_network, tmp_path
             mvsum.analyze(small_network, tmp_path, client=f"127.0.0.1:{free_ports(1)[0]}", progress=False)
         with pytest.raises(UsageError, match="--workers"):
             mvsum.analyze(small_network, tmp_path, client=client, workers=2, progress=False)
+
+
+def test_a_job_gives_up_on_a_cluster_that_stays_empty(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "CENSUS_SECONDS", 0.1)
+    monkeypatch.setattr(runner, "WORKERLESS_PATIENCE", 0.01)
+    with cluster.ensure(0).client() as client, pytest.raises(MvsumError, match="no workers left"):
+        runner.Runner(Store(tmp_path), lambda: client, Silent()).map("square", square, [2])
 
 
 def test_random_kills_end_in_the_undisturbed_summary(cluster, small_network, tmp_path):
