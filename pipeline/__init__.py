@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from mvsum.api import analyze as analyze
     from mvsum.api import open as open
     from mvsum.api import submit as submit
+    from mvsum.cluster.jobs import cancel_job as cancel_job
+    from mvsum.cluster.jobs import job_status as job_status
+    from mvsum.cluster.jobs import list_jobs as list_jobs
+    from mvsum.cluster.jobs import wait_for_job as wait_for_job
     from mvsum.errors import MvsumError as MvsumError
     from mvsum.errors import UsageError as UsageError
     from mvsum.evaluation.boundaries import evaluate_boundaries as evaluate_boundaries
@@ -41,6 +45,10 @@ _MODULES = {
     "open": "api",
     "scan": "inputs.scan",
     "submit": "api",
+    "list_jobs": "cluster.jobs",
+    "job_status": "cluster.jobs",
+    "wait_for_job": "cluster.jobs",
+    "cancel_job": "cluster.jobs",
 }
 __all__ = list(_MODULES)
 

@@ -11,9 +11,9 @@ from mvsum.inputs.times import When, format_wall, parse_length
 from mvsum.outputs import cuts, picks
 from mvsum.outputs.document import CameraReport, Layout
 from mvsum.outputs.scope import Scope
-from mvsum.outputs.wording import counted
 from mvsum.result import Result
 from mvsum.summary import Summary
+from mvsum.wording import counted
 
 Length = str | float | timedelta
 SHORTFALL_SECONDS = 0.05

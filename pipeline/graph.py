@@ -52,7 +52,7 @@ def run(request: Request, runner: Runner) -> str:
     # Segment each view.
     views = [View(i, line, plan_stretches(cameras[i], line, settings)) for i, line in enumerate(timelines)]
     key = digest(request, problems, [view.key for view in views])
-    if not store.has("analyses", key):
+    if not store.has("analyses", key) or store.missing("cameras", [view.key for view in views]):
         stretches = [stretch for view in views for stretch in view.stretches]
         runner.map("segment", segment, undone(store, stretches[0].kind, stretches))
         sightings = concatenate([found for found in runner.map("gather", gather_view, views) if found])

@@ -17,13 +17,13 @@ from mvsum.inputs.model import Clip
 from mvsum.inputs.times import Moment, When, format_moment, parse_moment
 from mvsum.inputs.zones import zone_name
 from mvsum.outputs.scope import Scope
-from mvsum.outputs.wording import counted
 from mvsum.progress import Silent
 from mvsum.result import Footage, Result, write_footage, write_result
 from mvsum.stages.keys import digest
 from mvsum.stages.planning import probe_key
 from mvsum.storage import Store
 from mvsum.tasks.tables import take
+from mvsum.wording import counted
 
 DERIVED_KINDS = ("shots", "activity", "windows")
 """These do not say which footage they came from, so all go. They can be remade without decoding."""
@@ -54,6 +54,8 @@ def prune(
     latest = store.latest()
     zone = zone_name(timezone or (Result(store, latest).overview.timezone if latest else None))
     moment = parse_moment(before, zone)
+    if moment.lacks_date:
+        raise UsageError(f"{before!r} needs a date, since all that is older would be dropped")
     if dry_run:
         return _prune(store, moment, zone, dry_run)
     job = ledger.new_job(f"prune before {format_moment(moment, zone)}")

@@ -12,7 +12,7 @@ from mvsum.outputs.cuts import Cut
 from mvsum.outputs.document import CameraReport, Document, Keyframe, Skim
 from mvsum.outputs.picks import Pick, keyframe
 from mvsum.outputs.scope import Scope
-from mvsum.outputs.wording import counted
+from mvsum.wording import counted
 
 if TYPE_CHECKING:
     from mvsum.progress import Progress

@@ -14,7 +14,7 @@ def clothes(rng):
 
 
 def sightings_of(rows, rng):
-    """`rows` are (camera, start, end, clothes, quality). Each camera sees the colours a little differently."""
+    """`rows` are (camera, start, end, clothes, quality). Each camera sees the colours its own way."""
     camera, start, end, colours, quality = map(np.array, zip(*rows, strict=True))
     seen = colours + rng.normal(0, [8, 2, 2], colours.shape)
     time = np.floor(start[:, None] + (end - start)[:, None] * [0.4, 0.7] + 0.5)

@@ -14,9 +14,9 @@ from mvsum.cluster.ledger import ClusterLost, Job, Lease
 from mvsum.cluster.preflight import Ticket, check_cluster, connected, patience_seconds
 from mvsum.cluster.runner import Runner, cluster_errors, embedded_runner
 from mvsum.errors import MvsumError, UsageError
-from mvsum.outputs.wording import counted
 from mvsum.progress import Progress, Silent, finish, reporter
 from mvsum.storage import Store
+from mvsum.wording import counted
 
 if TYPE_CHECKING:
     from mvsum.graph import Request

@@ -12,11 +12,12 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+from PIL import Image
+
 from mvsum.errors import MvsumError, UsageError
 from mvsum.evaluation.files import PathLike
 from mvsum.evaluation.scores import Score, match
 from mvsum.evaluation.summaries import DOCUMENT, read_summary
-from PIL import Image
 
 HUE_BINS = 16
 MATCH_DISTANCE = 0.5

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
+
 from mvsum.evaluation.files import PathLike, read_json
 
 if TYPE_CHECKING:

@@ -153,9 +153,6 @@ def _shared_length(paths: list[list[str]]) -> int:
 
 def unused_name(name: str, taken: set[str]) -> str:
     """The name, numbered if it is taken, which it then is."""
-    name = name.encode(errors="surrogateescape").decode(
-        errors="replace"
-    )  # a file's name need not be valid text
     candidates = (name if number == 1 else f"{name} ({number})" for number in range(1, len(taken) + 2))
     taken.add(chosen := next(candidate for candidate in candidates if candidate not in taken))
     return chosen

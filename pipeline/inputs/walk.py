@@ -17,6 +17,7 @@ from mvsum.inputs.model import Problem
 from mvsum.inputs.names import natural_key
 from mvsum.inputs.pruning import Pruner
 from mvsum.inputs.sequences import are_snapshots, sequences_in
+from mvsum.wording import encodable
 
 MAX_FILES = 3_000_000
 _MAX_DEPTH = 64
@@ -136,7 +137,9 @@ class Walk:
             if isinstance(error, ConnectionError):
                 raise MvsumError(f"{folder}: {listing.cause(error)}") from error
             if not self._pruner.seems_outside(folder):
-                self._findings.problems.append(Problem(folder, f"cannot list it: {listing.cause(error)}"))
+                self._findings.problems.append(
+                    Problem(encodable(folder), f"cannot list it: {listing.cause(error)}")
+                )
         if "zarr.json" in entries or (folder.endswith(".zarr") and folder != root):
             self._skip(kinds.OWN, folder)
             return {}
@@ -205,7 +208,11 @@ class Walk:
         for entry in entries:
             reason = kinds.reason_to_skip(entry.name)
             if reason == kinds.UNKNOWN and entry.is_link and not entry.version:
-                self._findings.problems.append(Problem(listing.join(folder, entry.name), "broken link"))
+                self._findings.problems.append(
+                    Problem(encodable(listing.join(folder, entry.name)), "broken link")
+                )
+            elif not reason and (shown := encodable(path := listing.join(folder, entry.name))) != path:
+                self._findings.problems.append(Problem(shown, "its path is not valid UTF-8; rename it"))
             elif reason and (root or reason != kinds.UNKNOWN):
                 self._skip(reason, listing.join(folder, entry.name))
             else:

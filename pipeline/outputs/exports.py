@@ -12,8 +12,8 @@ from mvsum.outputs.cuts import reels
 from mvsum.outputs.document import Keyframe
 from mvsum.outputs.reel import Piece
 from mvsum.outputs.scope import file_at
-from mvsum.outputs.wording import encodable
 from mvsum.spans import TINY_SECONDS
+from mvsum.wording import encodable
 
 if TYPE_CHECKING:
     from mvsum.summary import Summary

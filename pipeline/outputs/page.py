@@ -17,8 +17,8 @@ from mvsum.outputs.picks import rows_within
 from mvsum.outputs.pictures import each_picture, shrunk
 from mvsum.outputs.scope import Scope
 from mvsum.outputs.sources import Sources
-from mvsum.outputs.wording import counted, encodable
 from mvsum.spans import Span, union
+from mvsum.wording import counted, encodable
 
 if TYPE_CHECKING:
     from mvsum.summary import Summary

@@ -15,8 +15,8 @@ from mvsum.outputs.page import write_page
 from mvsum.outputs.pictures import write_pictures
 from mvsum.outputs.sheet import write_sheet
 from mvsum.outputs.sources import Sources
-from mvsum.outputs.wording import counted
 from mvsum.progress import Progress, finish, reporter
+from mvsum.wording import counted
 
 if TYPE_CHECKING:
     from mvsum.summary import Summary

@@ -13,9 +13,9 @@ from mvsum.inputs.names import choose_cameras
 from mvsum.inputs.times import When, format_seconds, format_wall, on_day_of, window
 from mvsum.inputs.zones import zone_name
 from mvsum.outputs.document import CameraReport
-from mvsum.outputs.wording import counted
 from mvsum.result import Gap, PlacedClip, Result, Track
 from mvsum.spans import TINY_SECONDS, Span, clipped, total_seconds, union
+from mvsum.wording import counted
 
 EVERYTHING = (-math.inf, math.inf)
 

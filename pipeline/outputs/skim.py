@@ -22,11 +22,11 @@ from mvsum.outputs.document import Skim
 from mvsum.outputs.lettering import label
 from mvsum.outputs.reel import Piece
 from mvsum.outputs.sources import READ_ERRORS, Sources
-from mvsum.outputs.wording import encodable
 from mvsum.progress import Progress
 from mvsum.tasks.decode.frames import frames_at, frames_between
 from mvsum.tasks.decode.probe import header
 from mvsum.tasks.decode.source import Loss
+from mvsum.wording import encodable
 
 _TICKS_PER_SECOND = 90_000
 _TIME_BASE = Fraction(1, _TICKS_PER_SECOND)

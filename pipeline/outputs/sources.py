@@ -9,10 +9,10 @@ from PIL import Image
 from mvsum.inputs.stamps import stamp_of
 from mvsum.outputs.picks import Frame, locate
 from mvsum.outputs.scope import Scope
-from mvsum.outputs.wording import counted
 from mvsum.result import PlacedClip
 from mvsum.tasks.decode.frames import frames_at
 from mvsum.tasks.decode.source import DecodeError
+from mvsum.wording import counted
 
 THREADS = min(os.cpu_count() or 1, 8)
 READ_ERRORS = (DecodeError, PermissionError, FileNotFoundError)

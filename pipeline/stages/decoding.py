@@ -12,7 +12,7 @@ from mvsum.storage import Store
 from mvsum.tasks.decode.probe import probe
 from mvsum.tasks.decode.sampling import Sampled, sample
 from mvsum.tasks.decode.source import DecodeError
-from mvsum.tasks.features import hsv_histograms
+from mvsum.tasks.features import hsv_histograms, steady_chroma
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def _write(store: Store, unit: Unit, parts: list[Sampled]) -> None:
     ]
     arrays = {
         "times": np.concatenate([part.times for part in parts]),
-        "frames": frames,
+        "frames": steady_chroma(frames),
         "histograms": hsv_histograms(frames),
     }
     store.write("units", unit.key, arrays, {"pieces": msgspec.to_builtins(reports)})

@@ -8,6 +8,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+
 from mvsum.synthetic.lighting import Lighting
 from mvsum.synthetic.scenario import Scenario
 from mvsum.synthetic.scene import Scene

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+
 from mvsum.synthetic.scenario import Scenario
 
 DRIFT_PERIOD_SECONDS = 600

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from mvsum.synthetic.camera import record
 from mvsum.synthetic.routes import sightings_of
 from mvsum.synthetic.scenario import Scenario

@@ -1,6 +1,7 @@
 """The way that a visitor takes through each camera's picture."""
 
 import numpy as np
+
 from mvsum.synthetic.scene import FAR_HEIGHT, NEAR_HEIGHT, Scene
 from mvsum.synthetic.schedule import Visit
 from mvsum.synthetic.truth import HALF_WIDTH, Sighting, Waypoint

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
+
 from mvsum.synthetic.pen import Colour, Pen, shaded
 
 FAR_HEIGHT, NEAR_HEIGHT = 0.08, 0.45

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
+
 from mvsum.synthetic.scenario import DEFAULT_EVENTS, Scenario
 
 GAP_SECONDS = 4.0

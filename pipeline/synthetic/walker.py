@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+
 from mvsum.synthetic.pen import Colour, Pen, shaded
 from mvsum.synthetic.truth import Sighting
 

@@ -16,7 +16,7 @@ CHROMA_WEIGHT = 1.5
 
 
 def relight(background: np.ndarray, frames: np.ndarray) -> list[np.ndarray]:
-    """`background`, (H, W, 3) YCrCb, in the light of each frame: through a tone curve and a colour balance."""
+    """The YCrCb `background` in the light of each frame, through a tone curve and a colour balance."""
     base = background.astype(np.float32)
     luma, red, blue = np.moveaxis((base - 128) / 128, 2, 0)
     basis = np.stack([np.ones_like(luma), luma, luma**2, luma**2 * luma, red, blue], axis=2)

@@ -62,7 +62,7 @@ def find_subjects(
         return None
     count, labels = cv2.connectedComponents(cv2.dilate(mask.view(np.uint8), JOIN))
     owners = labels[mask]
-    evidence = np.bincount(owners, (np.minimum(strength[mask], 64) / 16 - 1) * calm, count)
+    evidence: np.ndarray = np.bincount(owners, (np.minimum(strength[mask], 64) / 16 - 1) * calm, count)
     areas = np.bincount(owners, minlength=count)
     strong = evidence >= FAINT_EXCESS * areas
     if foreground.raining[index]:

@@ -9,7 +9,7 @@ from mvsum.tasks.events.sightings import CANDIDATES, Kind, Sightings
 
 WINDOW_SIGHTINGS = 80
 CONTEXT_SIGHTINGS = 120
-SCENES_PER_ROOT_SECOND = 1.5
+SCENES_PER_ROOT_SECOND = 2.0
 """Edited and hand-held video gets this many keyframes times the square root of its length."""
 
 

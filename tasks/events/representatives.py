@@ -18,10 +18,14 @@ LONG_SECONDS = 11.0
 IN_STEP = 0.65
 SCENE_SIGMA = 8.0
 """Grey levels, as a root mean square over the palette."""
+RELATED_SIGMA = 18.0
+RELATED = 0.12
 SLACK_SECONDS = 1.0
 MATCH_FLOOR = 0.2
 COVERED = 0.17
 """A representative covers the sightings whose kernel value to it is at least this."""
+UNRELATED = 0.02
+KERNEL_POWER = 0.5
 START_SPACING_SECONDS = 4.0
 QUALITY_POWER = 0.5
 
@@ -80,7 +84,9 @@ def proximities(sightings: Sightings, overlap: np.ndarray, use_slh: bool = True)
     kind, camera = sightings.kind, sightings.camera
     one_view = camera[:, None] == camera
     palette = sightings.palette.astype(np.float64)
-    same_picture = gaussian(distances(palette, palette) / np.sqrt(palette.shape[1]), SCENE_SIGMA)
+    apart = distances(palette, palette) / np.sqrt(palette.shape[1])
+    # Pictures that merely resemble each other stay two, but each lowers the other's weight in equation 6.
+    same_picture = np.maximum(gaussian(apart, SCENE_SIGMA), RELATED * gaussian(apart, RELATED_SIGMA))
     # A picture that comes back is a repeat whenever it does. A look-alike visitor is another event.
     pictures = np.isin(kind, (Kind.SCENE, Kind.EMPTY))
     near = same_picture * (pictures[:, None] & (kind[:, None] == kind))
@@ -139,7 +145,7 @@ def _cover(
     count = len(similar) // CANDIDATES
     between = similar.reshape(count, CANDIDATES, count, CANDIDATES).mean(axis=(1, 3))
     np.fill_diagonal(between, 1)
-    features = np.where(similar >= COVERED, similar, 0)
+    features = np.where(similar >= UNRELATED, similar, 0) ** KERNEL_POWER
     np.fill_diagonal(features, 1)
     features *= (quality[:, None] + 1e-6) ** QUALITY_POWER / np.linalg.norm(features, axis=1, keepdims=True)
     chosen: list[int] = []
@@ -151,6 +157,9 @@ def _cover(
         found = np.zeros(len(rows))
         found[rows] = np.linalg.norm(left, axis=1) * (select(left, settings).weights if use_fista else 1)
         importance = found.reshape(count, CANDIDATES).sum(axis=1)
+        # Whatever a later solve finds ranks below all that the earlier ones did.
+        if chosen:
+            importance *= weights[chosen].min() / (2 * importance.sum() + 1e-12)
         for row in np.argsort(-importance, kind="stable")[: max(1, np.count_nonzero(importance))]:
             if open_rows[row]:
                 chosen.append(row)

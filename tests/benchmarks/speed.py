@@ -139,7 +139,10 @@ def describe(footage, made, files):
 
 def print_heading(programs):
     versions = [f"Python {platform.python_version()}"]
-    versions += [f"{name} {version(name)}" for name in ("mvsum", "av", "numpy", "distributed", "zarr")]
+    versions += [
+        f"{name} {version(name)}"
+        for name in ("mvsum", "av", "numpy", "opencv-python-headless", "distributed")
+    ]
     for program in programs:
         if program.name == "ffmpeg":
             number = subprocess.check_output([program, "-version"], text=True).split()[2]

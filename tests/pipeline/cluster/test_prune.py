@@ -84,6 +84,8 @@ def test_nothing_goes_in_a_dry_run_or_when_nothing_is_old(store):
     assert prune(store, "2026-03-14 09:00").units == 0
     with pytest.raises(UsageError, match="-30d"):
         prune(store, "30d")
+    with pytest.raises(UsageError, match="needs a date"):
+        prune(store, "09:00")
     assert contents() == before
 
 

@@ -157,9 +157,11 @@ def test_no_footage_is_one_line_naming_the_input(tmp_path, name, cause):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that takes any bytes")
-def test_a_name_that_is_no_text_still_prints(tmp_path):
-    found = scan(plant(tmp_path, os.fsdecode(b"t\xfcr\n.mp4")))
-    assert found.network.cameras[0].name == "t\ufffdr\n"
+def test_a_name_that_is_no_text_is_a_problem_and_still_prints(tmp_path):
+    found = scan(plant(tmp_path, os.fsdecode(b"t\xfcr.mp4"), "yard\n.mp4"))
+    assert [camera.name for camera in found.network.cameras] == ["yard\n"]
+    [problem] = found.network.problems
+    assert problem.file.endswith("t\\udcfcr.mp4") and "rename" in problem.message
     assert all(line.isprintable() for line in found.grouping())
 
 

@@ -15,7 +15,7 @@ from mvsum.tasks.decode.frames import frames_at, frames_between
 from mvsum.tasks.decode.probe import header, probe
 from mvsum.tasks.decode.sampling import DecodeSettings, sample
 from mvsum.tasks.decode.source import DecodeError, Source
-from mvsum.tasks.features import hsv_histograms, rgb_histogram, to_rgb
+from mvsum.tasks.features import hsv_histograms, rgb_histogram, steady_chroma, to_rgb
 
 NUMBER = 0b0000_0000_0001_0111
 """Its picture is unlike each of its turns and mirror images."""
@@ -212,3 +212,11 @@ def test_histograms():
     grey = np.full((2, 4, 4, 3), 128, np.uint8)
     assert hsv_histograms(grey)[:, 2].tolist() == [1, 1]
     assert hsv_histograms(grey[:0]).shape == (0, 256)
+
+
+def test_steady_chroma_drops_flicker_and_stays_within_a_level():
+    frames = np.random.default_rng(0).integers(126, 131, (20, 6, 8, 3), np.uint8)
+    steady = steady_chroma(frames)
+    assert np.array_equal(steady[..., 0], frames[..., 0])
+    assert np.abs(steady.astype(int) - frames).max() == 1
+    assert not (np.abs(np.diff(steady[..., 1:].astype(int), axis=0)) == 1).any()
