@@ -17,14 +17,17 @@ MAX_PICTURES = 64
 """How far from its keyframe a frame may be."""
 MIN_SHRINK = 64
 """Source pixels to a pixel of the sample."""
-TRIAL_LEVEL = 0.6
-"""Grey levels that three quarters of the picture must stay within. The worst blotch is up to ten times it."""
-GUARD_LEVEL = 0.75
+TRIAL_LEVEL = 1.0
+"""Grey levels that three quarters of the picture must stay within.
+
+The worst blotch is up to ten times it, and so stays under the 12 levels at which activity begins.
+"""
+GUARD_LEVEL = 1.25
 """The same for the groups after a trial, with a margin so that few are decoded twice."""
 
 _PERSON_PIXELS = (3, 8)
 _FULL_CONTRAST = 40.0
-"""The standard deviation of a daylight picture. Dimmer ones are allowed less."""
+"""The standard deviation of a daylight picture. Dimmer ones are allowed less, as activity is sought in less."""
 
 
 def is_steady(frames: Sequence[np.ndarray], level: float) -> bool:
@@ -34,4 +37,4 @@ def is_steady(frames: Sequence[np.ndarray], level: float) -> bool:
     first, last = frames[0][..., 0], frames[-1][..., 0]
     change = cv2.blur(cv2.subtract(last, first, dtype=cv2.CV_32F), _PERSON_PIXELS)[::2, ::2]
     spread = np.percentile(np.abs(change - np.median(change)), 75)
-    return bool(spread <= level * min(1.0, first.std() / _FULL_CONTRAST))
+    return bool(spread <= level * np.clip(first.std() / _FULL_CONTRAST, 0.5, 1))
