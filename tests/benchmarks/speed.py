@@ -23,7 +23,7 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -32,6 +32,9 @@ import psutil
 from speed_footage import PIECE_SECONDS, Footage, make
 
 from mvsum.evaluation.events import evaluate_events
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from servers import s3_client, s3_server
 
 PEER_FILES_AT_ONCE = 2
 POLL_SECONDS = 0.1
@@ -47,6 +50,8 @@ class Case:
     footage: Footage
     arguments: tuple[str, ...] = ()
     has_peers: bool = True
+    on_s3: bool = False
+    """Footage and store lie on an S3 server on loopback, which shares the cores."""
     against: str | None = None
     """Another case, to give the ratios of time and memory to."""
 
@@ -64,6 +69,7 @@ CASES = {
     "paper": Case(QUIET, ("--method", "paper"), has_peers=False, against="quiet"),
     "hevc": Case(Footage(cameras=2, codec="hevc")),
     "360p": Case(SMALL),
+    "360p-s3": Case(SMALL, has_peers=False, on_s3=True, against="360p"),
     "4k": Case(Footage(cameras=2, seconds=120, size=(3840, 2160), bit_rate=16_000_000)),
     "long-file": Case(replace(SMALL, cameras=1, seconds=7200)),
     "short-files": Case(replace(SMALL, seconds=5000, short_files=True), has_peers=False),
@@ -90,12 +96,22 @@ def watch_memory(process, done, peaks):
             peaks[:] = max(peaks[0], sum(sizes)), max(peaks[1], *sizes)
 
 
-def run_mvsum(made, arguments, work):
-    with tempfile.TemporaryDirectory(dir=work) as scratch:
-        out, store = Path(scratch, "out"), Path(scratch, "store")
-        command = [sys.executable, "-m", "mvsum", "summarize", made.videos, "--out", out, "--store", store]
+def run_mvsum(made, case, work):
+    with tempfile.TemporaryDirectory(dir=work) as scratch, ExitStack() as stack:
+        out, videos, store, env = Path(scratch, "out"), made.videos, Path(scratch, "store"), {}
+        if case.on_s3:
+            env = stack.enter_context(s3_server(Path(scratch)))
+            client, videos, store = s3_client(env), "s3://test/footage", "s3://test/store"
+            for path in files_under(made.videos):
+                client.put_file(str(path), f"{videos}/{path.name}")
+        command = [sys.executable, "-m", "mvsum", "summarize", videos, "--out", out, "--store", store]
         done, peaks, began = threading.Event(), [0, 0], time.perf_counter()
-        process = psutil.Popen([*command, *arguments], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        process = psutil.Popen(
+            [*command, *case.arguments],
+            env=os.environ | env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
         threading.Thread(target=watch_memory, args=(process, done, peaks), daemon=True).start()
         output, _ = process.communicate()
         seconds = time.perf_counter() - began
@@ -103,6 +119,8 @@ def run_mvsum(made, arguments, work):
         if process.returncode:
             sys.exit(f"mvsum ended with status {process.returncode}:\n{output.decode()}")
         event_f = evaluate_events(out, made.labels).events.f if made.labels else None
+        if case.on_s3:
+            return Run(seconds, *peaks, client.du(store), event_f)
         return Run(seconds, *peaks, sum(path.stat().st_size for path in files_under(store)), event_f)
 
 
@@ -177,7 +195,7 @@ def run_case(name, options, programs, runs):
     for path in files:
         with open(path, "rb") as source, open(os.devnull, "wb") as nowhere:
             shutil.copyfileobj(source, nowhere)
-    tries = [run_mvsum(made, case.arguments, options.work) for _ in range(options.repeat)]
+    tries = [run_mvsum(made, case, options.work) for _ in range(options.repeat)]
     median = statistics.median_high(one.seconds for one in tries)
     run = runs[name] = next(one for one in tries if one.seconds == median)
     cells = [name, describe(footage, made, files), f"{run.seconds:.1f}"]
