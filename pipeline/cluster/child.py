@@ -84,6 +84,7 @@ def main() -> None:
         send(outgoing, b"")
         while True:
             send(outgoing, answer(calls.get()))
+            gc.collect()  # also empties Python's free lists, which pin the heap between freed frame buffers
     os._exit(0)
 
 

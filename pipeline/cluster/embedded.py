@@ -25,6 +25,9 @@ START_CONFIG = {
     "distributed.scheduler.worker-ttl": None,  # a laptop that slept has not lost its worker
     "distributed.worker.lifetime.duration": None,
     "distributed.diagnostics.nvml": False,
+    # Nobody reads these monitors, and they take a share of a core from the decoders.
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
 }
 _starting = threading.Lock()
 

@@ -16,7 +16,7 @@ from mvsum.progress import Progress
 
 THUMBNAIL_SIZE = (640, 480)
 _FULL_QUALITY, _THUMBNAIL_QUALITY = 92, 82
-_BATCH_FRAMES = 16
+_BATCH_FRAMES = 3
 """A seekable file's frames are shared among threads in batches of at most this many."""
 
 T = TypeVar("T")

@@ -18,7 +18,7 @@ from mvsum.tasks.events.sightings import Sightings, find_sightings
 from mvsum.tasks.shots import split_samples
 from mvsum.tasks.tables import columns, concatenate
 
-STRETCH_SAMPLES = 360
+STRETCH_SAMPLES = 300
 CONTEXT_SAMPLES = 60
 """Read on either side of a stretch, so that its seams are neither boundaries nor blind spots."""
 

@@ -68,7 +68,7 @@ def find_foreground(frames: np.ndarray, times: np.ndarray, level: float) -> Fore
     change_counts = (steps > floor.astype(np.uint8)).sum(axis=0, dtype=np.int32)
     swaying = _often(change_counts, SWAYING_SHARE * len(frames))
 
-    strength, changed = np.empty_like(sizes), np.empty(sizes.shape, bool)
+    strength, changed = sizes, steps.view(bool)  # each frame is overwritten once it has been read
     inverse, specked = 16 / threshold, np.zeros(len(frames), bool)
     for index, frame in enumerate(frames):
         if index == 0 or predicted[index] is not predicted[index - 1]:

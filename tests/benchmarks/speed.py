@@ -37,7 +37,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from servers import s3_client, s3_server
 
 PEER_FILES_AT_ONCE = 2
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.25
 PEERS = {
     "ffmpeg": "-nostdin -v error -i {} -f null -",
     "scenedetect": "-q -i {} detect-content",
