@@ -1,5 +1,6 @@
 """Writes the keyframes, their thumbnails and their other views."""
 
+import gc
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +19,7 @@ THUMBNAIL_SIZE = (640, 480)
 _FULL_QUALITY, _THUMBNAIL_QUALITY = 92, 82
 _BATCH_FRAMES = 3
 """A seekable file's frames are shared among threads in batches of at most this many."""
+_BATCHES_A_COLLECTION = 12
 
 T = TypeVar("T")
 Wanted = tuple[Frame, str]
@@ -53,8 +55,10 @@ def each_picture(
 
     pool = ThreadPoolExecutor(THREADS)
     try:
-        for results in pool.map(run, batches):
+        for done, results in enumerate(pool.map(run, batches), 1):
             yield from results
+            if done % _BATCHES_A_COLLECTION == 0:
+                gc.collect()  # only a full collection lets the heap reuse closed decoders' buffers
     finally:
         pool.shutdown(cancel_futures=True)
 
