@@ -27,7 +27,7 @@ GUARD_LEVEL = 1.25
 
 _PERSON_PIXELS = (3, 8)
 _FULL_CONTRAST = 40.0
-"""The standard deviation of a daylight picture. Dimmer ones are allowed less, as activity is sought in less."""
+"""The standard deviation of a daylight picture. Dimmer ones have lower activity thresholds."""
 
 
 def is_steady(frames: Sequence[np.ndarray], level: float) -> bool:

@@ -8,9 +8,11 @@ DATA holds staged/, fixed/, multiview/ and shots/. WORK keeps the stores and ten
 
 import argparse
 import csv
+import os
 import pickle
 import re
 import subprocess
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
@@ -80,7 +82,9 @@ def dvr_scan(program, inputs):
     """The middle of each motion span, and of those that no longer span overlaps in time."""
 
     def spans(video):
-        printed = subprocess.check_output([program, "-q", "-i", video, "-so"], text=True)
+        with tempfile.TemporaryDirectory() as logs:  # two DVR-Scans race to prune one folder of logs
+            env = os.environ | {"XDG_STATE_HOME": logs}
+            printed = subprocess.check_output([program, "-q", "-i", video, "-so"], text=True, env=env)
         times = [
             3600 * int(h) + 60 * int(m) + float(s) for h, m, s in re.findall(r"(\d+):(\d+):([\d.]+)", printed)
         ]

@@ -127,7 +127,9 @@ def run_mvsum(made, case, work):
 def run_peer(program, files, work):
     def scan(path):
         arguments = [path if word == "{}" else word for word in PEERS[program.name].split()]
-        done = subprocess.run([program, *arguments], cwd=work, capture_output=True, text=True)
+        with tempfile.TemporaryDirectory() as logs:  # two DVR-Scans race to prune one folder of logs
+            env = os.environ | {"XDG_STATE_HOME": logs}
+            done = subprocess.run([program, *arguments], cwd=work, env=env, capture_output=True, text=True)
         if done.returncode:
             sys.exit(f"{program.name} failed on {path}:\n{done.stdout}{done.stderr}")
 
