@@ -102,10 +102,9 @@ def _why_not(error: BaseException) -> str:
         return "TLS needs a certificate; set distributed.comm.tls in Dask's configuration"
     while error.__cause__ is not None:
         error = error.__cause__
-    if isinstance(error, ConnectionRefusedError) or "ConnectionRefusedError" in str(error):
-        return "nothing is listening there"
-    if not str(error):
-        return "it does not answer"
+    # Dask reports only its last attempt, which may run out of time before it can be refused.
+    if isinstance(error, ConnectionRefusedError) or "ConnectionRefusedError" in str(error) or not str(error):
+        return "nothing is listening there, or it does not answer"
     return f"{one_line(error)} (check the address, its tcp:// or tls://, and the certificates)"
 
 
