@@ -20,19 +20,22 @@ def unlikeness(first: np.ndarray, second: np.ndarray, monochrome: np.ndarray) ->
 
     `monochrome`, (n,), is true where either of a pair was seen without colour.
     """
-    one, other = _unmixed(first)[:, :, None], _unmixed(second)[:, None, :]
-    luma = np.square((one[..., 0] - other[..., 0]) / LUMA_SIGMA)
-    saturation = np.minimum(np.hypot(one[..., 1], one[..., 2]), np.hypot(other[..., 1], other[..., 2]))
-    chroma = np.square(one[..., 1:] - other[..., 1:]).sum(axis=-1)
-    chroma /= np.square(CHROMA_SIGMA + CHROMA_SHARE * saturation)
-    luma[monochrome] *= INFRARED_LUMA_WEIGHT
-    chroma[monochrome] = UNKNOWN_COLOUR / BAND_WEIGHTS.sum()
-    return np.sqrt((luma + chroma).min(axis=(1, 2)) @ BAND_WEIGHTS)
+    luma, red, blue, saturation = _unmixed(first)[:, :, None]
+    other_luma, other_red, other_blue, other_saturation = _unmixed(second)[:, None]
+    brightness = np.square((luma - other_luma) / LUMA_SIGMA) * np.where(monochrome, INFRARED_LUMA_WEIGHT, 1)
+    chroma = np.square(red - other_red) + np.square(blue - other_blue)
+    chroma /= np.square(CHROMA_SIGMA + CHROMA_SHARE * np.minimum(saturation, other_saturation))
+    chroma[..., monochrome] = UNKNOWN_COLOUR / BAND_WEIGHTS.sum()
+    return np.sqrt(BAND_WEIGHTS @ (brightness + chroma).min(axis=(0, 1)))
 
 
 def _unmixed(colours: np.ndarray) -> np.ndarray:
-    """(n, coverages, bands, 3): log luma, and chroma as it would be at mid brightness."""
-    seen, behind = colours[:, None, :, 0], colours[:, None, :, 1]
+    """(4, coverages, bands, n): log luma, then chroma as it would be at mid brightness, and its size.
+
+    The long axis is last, since NumPy is slow along short ones.
+    """
+    seen, behind = np.ascontiguousarray(colours.transpose(2, 3, 1, 0))[:, :, None]
     own = behind + (seen - behind) / COVERAGES[:, None, None]
-    luma = np.clip(own[..., :1], 0, 255) + 40
-    return np.concatenate([np.log(luma), (own[..., 1:] - 128) * np.sqrt(150 / luma)], axis=-1)
+    luma = np.clip(own[0], 0, 255) + 40
+    red, blue = (own[1:] - 128) * np.sqrt(150 / luma)
+    return np.stack([np.log(luma), red, blue, np.sqrt(red * red + blue * blue)])

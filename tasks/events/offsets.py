@@ -28,6 +28,7 @@ USUAL_SHARE = 0.3
 WALK_SHARE = 0.8
 LONG_STAY_SECONDS = 15.0
 SMALLEST_SKEW_SECONDS = 1.5
+MATCH_SECONDS = 3.0
 CHANCE_LAGS = (-53.0, -37.0, -23.0, 23.0, 37.0, 53.0)
 
 
@@ -65,35 +66,43 @@ def align(sightings: Sightings, given: np.ndarray, settings: OffsetSettings) -> 
     """`sightings` are on the shared timeline. Cameras whose offset is `given` are not moved."""
     presences = take(sightings, sightings.kind == Kind.PRESENCE)
     views = [take(presences, presences.camera == camera) for camera in range(len(given))]
-    reach = round((settings.max_seconds + 2) / LAG_STEP_SECONDS)
-    lags = np.arange(-reach, reach + 1) * LAG_STEP_SECONDS
-    pairs, evidence = {}, {}
-    for a, b in combinations([camera for camera, view in enumerate(views) if len(view.start)], 2):
-        pairs[a, b] = _near_pairs(views[a], views[b], lags[-1] + max(CHANCE_LAGS))
-        evidence[a, b] = _evidence(pairs[a, b], views[a], views[b], lags)
+    links = list(combinations([camera for camera, view in enumerate(views) if len(view.start)], 2))
     offsets = np.zeros(len(given))
     if settings.max_seconds:
+        reach = round((settings.max_seconds + 2) / LAG_STEP_SECONDS)
+        lags = np.arange(-reach, reach + 1) * LAG_STEP_SECONDS
+        pairs, evidence = {}, {}
+        for a, b in links:
+            near = _near_pairs(views[a], views[b], 0, lags[-1] + 4 * TIMING_SIGMA)
+            # Most cameras are unrelated, and keeping their pairs too would take memory quadratic in cameras.
+            if (curve := _evidence(near, views[a], views[b], lags)).max() > 0:
+                pairs[a, b], evidence[a, b] = near, curve
         offsets = _merge_clocks(pairs, evidence, lags, given, [len(view.start) for view in views])
 
     overlap = np.ones((len(given), len(given), 2))
-    for (a, b), pair in pairs.items():
-        apart = pair.lag - (offsets[a] - offsets[b])
-        # Where colour is unknown, equal lengths stand in for it.
-        agrees = np.minimum(2 * pair.alike / pair.best_alike, 1) * np.where(
-            pair.best_alike > 1, 1, np.minimum(pair.as_long, 1)
-        )
-        seen, *by_chance = (agrees @ (np.abs(apart - lag) < 3) for lag in (0, *CHANCE_LAGS))
-        excess = seen - 1.5 * np.mean(by_chance)
-        # One match, the one in question, attests nothing; with few presences, overlap is presumed.
-        share = (max(0, excess - 0.5) + USUAL_SHARE) / min(len(views[a].start), len(views[b].start))
-        overlap[a, b] = overlap[b, a] = np.clip([(excess + 1) / (seen + 1), share / USUAL_SHARE], 0, 1)
+    for a, b in links:
+        overlap[a, b] = overlap[b, a] = _overlap(views[a], views[b], offsets[a] - offsets[b])
     return Alignment(offsets, overlap)
 
 
-def _near_pairs(one: Sightings, other: Sightings, reach_seconds: float) -> _Pairs:
+def _overlap(one: Sightings, other: Sightings, lag: float) -> np.ndarray:
+    """An entry of `Alignment.overlap`, for two cameras that are in step at `lag`."""
+    pairs = _near_pairs(one, other, lag, max(CHANCE_LAGS) + MATCH_SECONDS)
+    # Where colour is unknown, equal lengths stand in for it.
+    agrees = np.minimum(2 * pairs.alike / pairs.best_alike, 1) * np.where(
+        pairs.best_alike > 1, 1, np.minimum(pairs.as_long, 1)
+    )
+    seen, *by_chance = (agrees @ (np.abs(pairs.lag - lag - by) < MATCH_SECONDS) for by in (0, *CHANCE_LAGS))
+    excess = seen - 1.5 * np.mean(by_chance)
+    # One match, the one in question, attests nothing; with few presences, overlap is presumed.
+    share = (max(0, excess - 0.5) + USUAL_SHARE) / min(len(one.start), len(other.start))
+    return np.clip([(excess + 1) / (seen + 1), share / USUAL_SHARE], 0, 1)
+
+
+def _near_pairs(one: Sightings, other: Sightings, lag: float, reach_seconds: float) -> _Pairs:
     other = take(other, np.argsort(other.start + other.end))
     middles, other_middles = (one.start + one.end) / 2, (other.start + other.end) / 2
-    low, high = np.searchsorted(other_middles, [middles - reach_seconds, middles + reach_seconds])
+    low, high = np.searchsorted(other_middles - lag, [middles - reach_seconds, middles + reach_seconds])
     i = np.repeat(np.arange(len(low)), high - low)
     j = np.arange(len(i)) - np.repeat(np.cumsum(high - low) - high, high - low)
     monochrome = one.monochrome[i] | other.monochrome[j]
@@ -145,10 +154,9 @@ def _merge_clocks(
     """Join groups of cameras, best evidence first, so that a camera is weighed against a whole group."""
     offsets, group = np.zeros(len(given)), np.arange(len(given))
     group[given] = np.argmax(given)
-    links = [link for link in evidence if evidence[link].max() > 0]
     while True:
         between: dict[tuple[int, int], list[tuple[int, int]]] = {}
-        for a, b in links:
+        for a, b in evidence:
             if group[a] != group[b]:
                 between.setdefault((min(group[a], group[b]), max(group[a], group[b])), []).append((a, b))
         options = []
