@@ -10,8 +10,8 @@ import numpy as np
 from mvsum.storage import Store
 
 DECODING = 1
-ANALYSIS = 1
-"""Raise one of these when that code gives other results, so that stored ones are not reused."""
+ANALYSIS = 2
+"""Raise one of these when what that code stored is wrong or no longer fits, so that it is made again."""
 
 
 class Keyed(Protocol):

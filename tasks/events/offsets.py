@@ -1,6 +1,6 @@
 """Which cameras overlap, and how far their clocks disagree, from the presences that they share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Annotated
 
@@ -23,7 +23,7 @@ OVERLAP_EVIDENCE = 1.0
 """In nats: for a lag against none, and for lengths that agree against lengths that are independent."""
 PROVEN_RELIEF = 2.5
 """Less is asked of both once some clock in the network has been shown to be wrong."""
-FEWEST_MATCHES = 3
+FEWEST_MOMENTS = 3
 USUAL_SHARE = 0.3
 WALK_SHARE = 0.8
 LONG_STAY_SECONDS = 15.0
@@ -52,6 +52,8 @@ class Alignment:
 class _Pairs:
     """Presences of two cameras that are near enough in time to be one."""
 
+    time: np.ndarray
+    """The middle of the first camera's presence."""
     lag: np.ndarray
     length: np.ndarray
     alike: np.ndarray
@@ -60,6 +62,24 @@ class _Pairs:
     """and of their lengths."""
     best_alike: np.ndarray
     """What `alike` would be if they looked the same, which without colour is little."""
+
+
+@dataclass(frozen=True)
+class _Link:
+    """Two cameras of different groups. Moving the later group by x puts them at `lag + sign * x`."""
+
+    pairs: _Pairs
+    evidence: np.ndarray
+    lag: float
+    sign: int
+    most: int
+    """The presences of the camera that has more."""
+
+    def matches(self, shift: float) -> _Pairs:
+        """The pairs that look alike and coincide after that move, with their times after it."""
+        coincide = np.abs(self.pairs.lag - self.lag - self.sign * shift) < 4 * TIMING_SIGMA
+        found = take(self.pairs, coincide & (self.pairs.alike > 0.5))
+        return replace(found, time=found.time + shift * (self.sign > 0))
 
 
 def align(sightings: Sightings, given: np.ndarray, settings: OffsetSettings) -> Alignment:
@@ -115,6 +135,7 @@ def _near_pairs(one: Sightings, other: Sightings, lag: float, reach_seconds: flo
     as_long = spread / LENGTH_SIGMA * np.exp(-0.5 * np.square(gap) * (LENGTH_SIGMA**-2 - spread**-2))
     best_alike = np.where(monochrome, 1.0, 4.0)
     return _Pairs(
+        time=middles[i],
         lag=other_middles[j] - middles[i],
         length=(lengths[i] + other_lengths[j]) / 2,
         alike=best_alike * gaussian(distance, 1),
@@ -154,46 +175,51 @@ def _merge_clocks(
     """Join groups of cameras, best evidence first, so that a camera is weighed against a whole group."""
     offsets, group = np.zeros(len(given)), np.arange(len(given))
     group[given] = np.argmax(given)
+    is_skewed = np.zeros(len(given), bool)
     while True:
-        between: dict[tuple[int, int], list[tuple[int, int]]] = {}
-        for a, b in evidence:
+        between: dict[tuple[int, int], list[_Link]] = {}
+        for (a, b), curve in evidence.items():
             if group[a] != group[b]:
-                between.setdefault((min(group[a], group[b]), max(group[a], group[b])), []).append((a, b))
-        options = []
-        relief = PROVEN_RELIEF * (np.ptp(offsets) >= 2 * SMALLEST_SKEW_SECONDS)
-        for (kept, moved), members in between.items():
-            # Moving the second group by x puts each pair at the lag `base + sign * x`.
-            terms = [(offsets[a] - offsets[b], 1 if group[a] == moved else -1, (a, b)) for a, b in members]
-            curve = np.sum(
-                [np.interp(base + sign * lags, lags, evidence[p], 0, 0) for base, sign, p in terms], 0
-            )
-            in_step = np.abs(lags) < SMALLEST_SKEW_SECONDS
-            peak = np.argmax(curve)
-            matches = [
-                take(pairs[p], np.abs(pairs[p].lag - base - sign * lags[peak]) < 4 * TIMING_SIGMA)
-                for base, sign, p in terms
-            ]
-            most = sum(max(counts[a], counts[b]) for a, b in members)
-            gain = curve[peak] - max(0, curve[in_step].max())
-            if (
-                gain >= SKEW_EVIDENCE - relief
-                and _overlap_evidence(matches, most) >= OVERLAP_EVIDENCE - relief
-            ):
-                options.append((curve[peak], kept, moved, lags[peak]))
-            elif curve[in_step].max() > SKEW_EVIDENCE / 2:
-                options.append((curve[in_step].max(), kept, moved, lags[in_step][np.argmax(curve[in_step])]))
+                near = replace(pairs[a, b], time=pairs[a, b].time + offsets[a])
+                sign = 1 if group[a] > group[b] else -1
+                link = _Link(near, curve, offsets[a] - offsets[b], sign, max(counts[a], counts[b]))
+                between.setdefault((min(group[a], group[b]), max(group[a], group[b])), []).append(link)
+        relief = PROVEN_RELIEF * is_skewed.any()
+        options = [
+            (*move, *groups) for groups, links in between.items() if (move := _best_move(links, lags, relief))
+        ]
         if not options:
             break
-        _, kept, moved, shift = max(options)
+        _, shift, kept, moved = max(options)
         offsets[group == moved] += shift
         group[group == moved] = kept
+        is_skewed[group == kept] = is_skewed[group == kept].any() or abs(shift) >= SMALLEST_SKEW_SECONDS
 
     for members in (group == label for label in np.unique(group)):
         own = offsets[members]
         own -= offsets[members & given][0] if given[members].any() else np.sort(own)[(len(own) - 1) // 2]
-        skewed = np.abs(own).max() >= SMALLEST_SKEW_SECONDS
-        offsets[members] = np.where(skewed & (np.abs(own) > TIMING_SIGMA), own.round(1), 0)
+        offsets[members] = np.where(is_skewed[members] & (np.abs(own) > TIMING_SIGMA), own.round(1), 0)
     return offsets
+
+
+def _best_move(links: list[_Link], lags: np.ndarray, relief: float) -> tuple[float, float] | None:
+    """The evidence and the shift with which one group would join another, if there is enough."""
+    curve = np.sum([np.interp(own.lag + own.sign * lags, lags, own.evidence, 0, 0) for own in links], 0)
+    peak = np.argmax(curve)
+    in_step = np.argmax(np.where(np.abs(lags) < SMALLEST_SKEW_SECONDS, curve, -np.inf))
+    gain = curve[peak] - max(0, curve[in_step])
+    if gain >= SKEW_EVIDENCE - relief:
+        matches = [link.matches(lags[peak]) for link in links]
+        times = np.sort(concatenate(matches).time)
+        moments = np.count_nonzero(np.diff(times, prepend=-np.inf) > MATCH_SECONDS)
+        # One coincidence between two groups shows in every pair of their cameras that saw it.
+        if (
+            moments >= FEWEST_MOMENTS
+            and gain * moments / len(times) >= SKEW_EVIDENCE - relief
+            and _overlap_evidence(matches, sum(link.most for link in links)) >= OVERLAP_EVIDENCE - relief
+        ):
+            return curve[peak], lags[peak]
+    return (curve[in_step], lags[in_step]) if curve[in_step] > SKEW_EVIDENCE / 2 else None
 
 
 def _overlap_evidence(matches: list[_Pairs], most: int) -> float:
@@ -204,10 +230,7 @@ def _overlap_evidence(matches: list[_Pairs], most: int) -> float:
     match, each over before its match begins, a steady walk explains them as well as a clock does, unless
     someone lingered as long in both.
     """
-    kept = [take(pairs, pairs.alike > 0.5) for pairs in matches]
-    kept = [pairs for pairs in kept if len(pairs.lag)]
-    if sum(len(pairs.lag) for pairs in kept) < FEWEST_MATCHES:
-        return -np.inf
+    kept = [pairs for pairs in matches if len(pairs.lag)]
     lag = np.concatenate([np.abs(pairs.lag) - np.abs(pairs.lag).mean() for pairs in kept])
     length = np.concatenate([pairs.length - pairs.length.mean() for pairs in kept])
     every = concatenate(kept)

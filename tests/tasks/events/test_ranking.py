@@ -85,6 +85,12 @@ def test_offsets_are_found_to_a_second_and_none_is_invented(seed):
     assert not offsets_of(make_segments(4, 900, seed, pause_seconds=20)[0]).any()
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_coincidence_that_many_cameras_saw_is_no_offset(seed):
+    """Eight unrelated groups with few events have many chances to coincide at some lag."""
+    assert not offsets_of(make_segments(32, 240, seed, pause_seconds=12)[0]).any()
+
+
 def test_a_given_offset_is_kept_and_others_follow_it():
     sightings, _ = make_segments(3, 900, pause_seconds=20, leads=np.array([0, 20, 20]))
     assert offsets_of(sightings, given=[0]) == pytest.approx([0, -20, -20], abs=0.7)
