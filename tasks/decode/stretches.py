@@ -53,13 +53,13 @@ class VideoStretches:
         self.size = (reader.container.codec.width, reader.container.codec.height)
         shrink = math.prod(self.size) / math.prod(self._small)
         self._is_large = shrink >= drift.MIN_SHRINK and reader.container.codec_name in drift.CODECS
-        self._tried = -1.0
-        self._passed_trial = False
+        self._tally = drift.Tally(period=-1)
 
     def between(self, start: float, end: float) -> Iterator[Stretch]:
         """The stretches that reach into a span. Later calls must ask for later spans."""
-        needed = max(start, 0) // drift.TRIAL_SECONDS * drift.TRIAL_SECONDS if self._is_large else start
-        self._reader.skip_to(self._chooser.restart_before(needed))
+        if self._is_large:
+            start = max(start, 0) // drift.PERIOD_SECONDS * drift.PERIOD_SECONDS
+        self._reader.skip_to(self._chooser.restart_before(start))
         if self._held:
             yield self._held
         while not self._is_finished and not (self._held and self._held.end >= end):
@@ -70,25 +70,21 @@ class VideoStretches:
                     yield self._held
                 return
             chosen = self._chooser.choose([picture.time for picture in group.shown], group.end)
-            period = (group.end - 1e-7) // drift.TRIAL_SECONDS
-            is_trial = bool(chosen) and self._is_large and group.end > needed and period != self._tried
-            if is_trial:
-                self._tried = period
-            if group.end > start or group.continues or is_trial:
-                self._held = self._sample(group, [group.shown[index] for index in chosen], is_trial)
+            if group.end > start or group.continues:
+                self._held = self._sample(group, [group.shown[index] for index in chosen])
                 yield self._held
 
-    def _sample(self, group: Group, wanted: list[Picture], is_trial: bool) -> Stretch:
-        """Leave out the loop filter if the result shows that to be harmless."""
-        if is_trial:
-            self._passed_trial = False
+    def _sample(self, group: Group, wanted: list[Picture]) -> Stretch:
+        """Leave out the loop filter while that is quicker, and keep only results that it did not harm."""
+        if (period := (group.end - 1e-7) // drift.PERIOD_SECONDS) != self._tally.period:
+            self._tally = drift.Tally(period)
         is_near = wanted and wanted[-1].serial - group.pictures[0].serial <= drift.MAX_PICTURES
-        if is_near and (is_trial or self._passed_trial) and not (group.resumes or group.continues):
+        if self._is_large and is_near and self._tally.pays and not (group.resumes or group.continues):
             stretch = self._decode(group, wanted, skips_loop_filter=True)
-            level = drift.TRIAL_LEVEL if is_trial else drift.GUARD_LEVEL
-            if drift.is_steady([frame for _, frame, _ in stretch.samples], level):
-                self._passed_trial = True
+            if drift.is_steady([frame for _, frame, _ in stretch.samples]):
+                self._tally.steady += 1
                 return stretch
+            self._tally.unsteady += 1
         return self._decode(group, wanted, skips_loop_filter=False)
 
     def _decode(self, group: Group, wanted: list[Picture], skips_loop_filter: bool) -> Stretch:

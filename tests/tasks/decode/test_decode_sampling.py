@@ -11,6 +11,7 @@ from numbered import numbered_picture, read_number, whole, write_numbered, write
 
 from mvsum.tasks.decode import groups, order
 from mvsum.tasks.decode.choice import SLACK, Chooser
+from mvsum.tasks.decode.decoder import Decoder
 from mvsum.tasks.decode.frames import frames_at, frames_between
 from mvsum.tasks.decode.probe import probe
 from mvsum.tasks.decode.sampling import DecodeSettings, sample
@@ -187,7 +188,7 @@ def test_spans_beyond_the_end_are_empty(tmp_path):
     assert sampled.covered == sampled.lost == ()
 
 
-@pytest.mark.parametrize(("contrast", "noise", "is_exact"), [(1.0, 0, False), (0.1, 12, True)])
+@pytest.mark.parametrize(("contrast", "noise", "is_exact"), [(1.0, 0, False), (0.1, 20, True)])
 def test_the_loop_filter_is_skipped_only_where_harmless(tmp_path, contrast, noise, is_exact):
     rng = np.random.default_rng(0)
     scene = contrast * numbered_picture(0x5A3C, (256, 144)) * np.linspace(0.6, 1, 256)[:, None] + 30
@@ -204,6 +205,25 @@ def test_the_loop_filter_is_skipped_only_where_harmless(tmp_path, contrast, nois
     for start in (13.0, 63.0):
         (part,) = sample(source, small, [(start, math.inf)], seekable=True)
         assert np.array_equal(part.frames, sampled.frames[sampled.times >= start])
+
+
+def test_a_view_that_turns_unsteady_is_not_decoded_twice_throughout(tmp_path, monkeypatch):
+    """It is still for 16 s, pans until the minute ends, and is still again."""
+    scene = np.random.default_rng(0).integers(0, 256, (9, 16, 3), np.uint8).repeat(16, 0).repeat(16, 1)
+    pictures = (np.roll(scene, 3 * np.clip(index, 80, 300), axis=1) for index in range(350))
+    source = Source(str(write_video(tmp_path / "a.mp4", pictures, rate=5, gop=10)))
+    hasty, frames = [], Decoder.frames
+
+    def spy(self, group, wanted, skips_loop_filter):
+        hasty.extend([group.start] * skips_loop_filter)
+        return frames(self, group, wanted, skips_loop_filter=skips_loop_filter)
+
+    monkeypatch.setattr(Decoder, "frames", spy)
+    small = DecodeSettings(width=32, height=18)
+    (sampled,) = sample(source, small, [(0, math.inf)])
+    assert hasty == [*range(0, 22, 2), *range(60, 70, 2)]
+    (part,) = sample(source, small, [(19, math.inf)], seekable=True)
+    assert np.array_equal(part.frames, sampled.frames[sampled.times >= 19])
 
 
 @pytest.mark.parametrize("codec", ["libx264", "libx265", "mpeg4", "h263", "msmpeg4"])
