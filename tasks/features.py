@@ -1,7 +1,5 @@
 """Colour histograms: 16 hues x 4 saturations x 4 values."""
 
-from itertools import pairwise
-
 import cv2
 import numpy as np
 
@@ -19,19 +17,6 @@ def rgb_histogram(rgb: np.ndarray) -> np.ndarray:
     hsv = cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV_FULL)
     counts = cv2.calcHist([hsv], [0, 1, 2], None, HSV_BINS, [0, 256] * 3).ravel()
     return counts / counts.sum()
-
-
-def steady_chroma(frames: np.ndarray) -> np.ndarray:
-    """YCrCb `frames` whose chroma keeps its last value until it is more than one level off.
-
-    That flicker is noise, and would be up to half of what the frames cost to store.
-    """
-    steady = frames.copy()
-    for before, frame in pairwise(steady):
-        is_noise = cv2.absdiff(before, frame) <= 1
-        is_noise[..., 0] = False
-        cv2.copyTo(before, is_noise.view(np.uint8), frame)
-    return steady
 
 
 def hsv_histograms(frames: np.ndarray) -> np.ndarray:

@@ -9,10 +9,11 @@ import numpy as np
 from mvsum.inputs.model import Clip
 from mvsum.stages.planning import Unit, probe_key
 from mvsum.storage import Store
+from mvsum.tasks.decode.coarsening import coarsened
 from mvsum.tasks.decode.probe import probe
 from mvsum.tasks.decode.sampling import Sampled, sample
 from mvsum.tasks.decode.source import DecodeError
-from mvsum.tasks.features import hsv_histograms, steady_chroma
+from mvsum.tasks.features import hsv_histograms
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def _write(store: Store, unit: Unit, parts: list[Sampled]) -> None:
     ]
     arrays = {
         "times": np.concatenate([part.times for part in parts]),
-        "frames": steady_chroma(frames),
+        "frames": coarsened(frames),
         "histograms": hsv_histograms(frames),
     }
     store.write("units", unit.key, arrays, {"pieces": msgspec.to_builtins(reports)})

@@ -15,9 +15,7 @@ from servers import s3_server
 
 from mvsum.storage import Store, StoreError, is_store
 from mvsum.storage.arrays import DATA_TYPES
-from mvsum.synthetic.network import make_network
-from mvsum.tasks.decode.sampling import DecodeSettings, sample
-from mvsum.tasks.decode.source import Source
+from mvsum.tasks.decode.coarsening import coarsened
 
 pytestmark = pytest.mark.filterwarnings("ignore:Numcodecs codecs are not in the Zarr")
 
@@ -208,10 +206,8 @@ def test_a_file_url_is_its_path(local):
     assert Store.open(f"file://{local.url}").url == local.url
 
 
-def test_a_noisy_still_camera_takes_under_60_mb_an_hour(local, tmp_path):
-    [video] = make_network(
-        tmp_path, cameras=1, seconds=30, events=1, size=(640, 360), rate=2, drift=True
-    ).files
-    [found] = sample(Source(str(video)), DecodeSettings(), [(0, 30)])
-    local.write("units", "half-minute", {"frames": found.frames}, {})
-    assert 120 * sum(map(len, files_in(tmp_path / "store/units/half-minute").values())) < 60e6
+def test_a_camera_with_colour_noise_takes_under_60_mb_an_hour(local, tmp_path):
+    rng = np.random.default_rng(0)
+    frames = (rng.uniform(60, 200, (108, 192, 3)) + rng.normal(0, 2.5, (60, 108, 192, 3))).astype(np.uint8)
+    local.write("units", "minute", {"frames": coarsened(frames)}, {})
+    assert 60 * sum(map(len, files_in(tmp_path / "store/units/minute").values())) < 60e6

@@ -11,11 +11,12 @@ import pytest
 from numbered import numbered_picture, read_number, whole, write_numbered, write_video
 from PIL import Image
 
+from mvsum.tasks.decode.coarsening import coarsened
 from mvsum.tasks.decode.frames import frames_at, frames_between
 from mvsum.tasks.decode.probe import header, probe
 from mvsum.tasks.decode.sampling import DecodeSettings, sample
 from mvsum.tasks.decode.source import DecodeError, Source
-from mvsum.tasks.features import hsv_histograms, rgb_histogram, steady_chroma, to_rgb
+from mvsum.tasks.features import hsv_histograms, rgb_histogram, to_rgb
 
 NUMBER = 0b0000_0000_0001_0111
 """Its picture is unlike each of its turns and mirror images."""
@@ -214,9 +215,12 @@ def test_histograms():
     assert hsv_histograms(grey[:0]).shape == (0, 256)
 
 
-def test_steady_chroma_drops_flicker_and_stays_within_a_level():
-    frames = np.random.default_rng(0).integers(126, 131, (20, 6, 8, 3), np.uint8)
-    steady = steady_chroma(frames)
-    assert np.array_equal(steady[..., 0], frames[..., 0])
-    assert np.abs(steady.astype(int) - frames).max() == 1
-    assert not (np.abs(np.diff(steady[..., 1:].astype(int), axis=0)) == 1).any()
+@pytest.mark.parametrize("height", [6, 7])
+def test_coarsened_frames_stay_within_a_level_and_change_in_steps(height):
+    frames = np.random.default_rng(0).integers(0, 256, (40, height, 8, 3), np.uint8)
+    coarse, expected = coarsened(frames).astype(int), frames.astype(float)
+    expected[:, :6, :, 1:] = np.ceil(expected[:, :6, :, 1:].reshape(40, 3, 2, 8, 2).mean(axis=2)).repeat(2, 1)
+    assert np.abs(coarse - expected).max() == 1
+    is_clipped = np.isin(coarse[1:], (0, 255))
+    assert not (np.diff(coarse, axis=0) % 3)[~is_clipped].any()
+    assert coarsened(frames[:0]).shape == (0, height, 8, 3)
