@@ -13,7 +13,6 @@ from mvsum.outputs.document import Keyframe
 from mvsum.outputs.reel import Piece
 from mvsum.outputs.scope import file_at
 from mvsum.spans import TINY_SECONDS
-from mvsum.wording import encodable
 
 if TYPE_CHECKING:
     from mvsum.summary import Summary
@@ -87,7 +86,7 @@ def write_otio(summary: "Summary", path: Path) -> None:
     for ranks, pieces in edit:
         for file, file_time, part in (media for piece in pieces for media in _media(piece)):
             clip = otio.schema.Clip(
-                name=encodable(f"{scope.track(part.camera).name}, {scope.clock(part.camera, part.start)}"),
+                name=f"{scope.track(part.camera).name}, {scope.clock(part.camera, part.start)}",
                 media_reference=otio.schema.ExternalReference(
                     file if "://" in file else Path(file).absolute().as_uri()
                 ),

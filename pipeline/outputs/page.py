@@ -18,7 +18,7 @@ from mvsum.outputs.pictures import each_picture, shrunk
 from mvsum.outputs.scope import Scope
 from mvsum.outputs.sources import Sources
 from mvsum.spans import Span, union
-from mvsum.wording import counted, encodable
+from mvsum.wording import counted
 
 if TYPE_CHECKING:
     from mvsum.summary import Summary
@@ -117,7 +117,7 @@ def write_page(summary: "Summary", path: Path) -> None:
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    path.write_text(encodable(page), encoding="utf-8")
+    path.write_text(page, encoding="utf-8")
 
 
 def notebook_view(summary: "Summary") -> str:
@@ -134,6 +134,4 @@ def notebook_view(summary: "Summary") -> str:
     pictures = {name: jpeg for name, jpeg, _ in each_picture(sources, wanted, embed)}
     cards = [(k, summary.scope.clock(pick.best.camera, k.time), pictures[k.image]) for k, pick in shown]
     notes = [*summary.length_notes, *sources.notes("some pictures")]
-    return encodable(
-        _templates().get_template("notebook.html").render(summary=summary, cards=cards, notes=notes)
-    )
+    return _templates().get_template("notebook.html").render(summary=summary, cards=cards, notes=notes)

@@ -26,7 +26,6 @@ from mvsum.progress import Progress
 from mvsum.tasks.decode.frames import frames_at, frames_between
 from mvsum.tasks.decode.probe import header
 from mvsum.tasks.decode.source import Loss
-from mvsum.wording import encodable
 
 _TICKS_PER_SECOND = 90_000
 _TIME_BASE = Fraction(1, _TICKS_PER_SECOND)
@@ -166,7 +165,7 @@ def write_skim(sources: Sources, cuts: Sequence[Cut], skim: Skim, folder: Path, 
                     "start": _ticks(chapter.skim_time),
                     "end": _ticks(chapter.skim_time + chapter.seconds),
                     "time_base": _TIME_BASE,
-                    "metadata": {"title": encodable(chapter.title)},
+                    "metadata": {"title": chapter.title},
                 }
                 for number, chapter in enumerate(skim.chapters, 1)
             ]
