@@ -42,10 +42,11 @@ class Activity:
     evidence: np.ndarray
     count: np.ndarray
     motion: np.ndarray
+    arrival: np.ndarray
     sharpness: np.ndarray
     box: np.ndarray
     colours: np.ndarray
-    """These six are as in `Subjects`."""
+    """These seven are as in `Subjects`."""
     rest_before: np.ndarray
     rest_after: np.ndarray
     """Boxes of what lay at rest under the subjects until just now, and of what has just come to rest."""
@@ -88,7 +89,7 @@ def detect_activity(
                 continue
             activity.area[row] = np.count_nonzero(subjects.mask) / subjects.mask.size
             activity.box[row] = subjects.box / scale
-            for name in ("evidence", "count", "motion", "sharpness", "colours"):
+            for name in ("evidence", "count", "motion", "arrival", "sharpness", "colours"):
                 getattr(activity, name)[row] = getattr(subjects, name)
             for boxes, direction in ((activity.rest_before, -1), (activity.rest_after, 1)):
                 near = np.clip(index + direction * np.array(REST_LOOKS), 0, stop - start - 1)
@@ -159,6 +160,7 @@ def _whole_frames(frames: np.ndarray, starts_shot: np.ndarray, monochrome: np.nd
         evidence=column(),
         count=column(),
         motion=column(),
+        arrival=column(),
         sharpness=column(),
         box=column(4, fill=np.nan),
         colours=column(len(BANDS), 2, 3),

@@ -38,6 +38,8 @@ class Subjects:
     count: int
     motion: float
     """The share of their pixels that differ from both the frame before and the frame after."""
+    arrival: float
+    """The share that differs from the frame before."""
     box: Box
     """Of the largest."""
     colours: np.ndarray
@@ -98,6 +100,7 @@ def find_subjects(
         evidence=float(weights.max()),
         count=int(np.count_nonzero(weights >= COMPANION_SHARE * weights.max())),
         motion=np.count_nonzero(mask & foreground.changed[index] & after) / np.count_nonzero(mask),
+        arrival=np.count_nonzero(mask & foreground.changed[index]) / np.count_nonzero(mask),
         box=box,
         colours=_band_colours(frame, predicted, size * own, box[1], box[3] - box[1]),
         sharpness=sharpness[largest[0]],

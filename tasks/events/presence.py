@@ -79,7 +79,9 @@ def is_clear(activity: Activity, samples: np.ndarray) -> bool:
     top, bottom = boxes[:, 1].min(), boxes[:, 3].max()
     if bottom - top <= TEXT_HEIGHT and min(bottom, 1 - top) <= TEXT_MARGIN:
         return False
-    came_and_went = samples[0] > 0 and samples[-1] < len(activity.area) - 1
+    # A wall that slow light takes across the threshold and back seems to come and go, but never changes.
+    came = samples[0] > 0 and activity.arrival[samples].max() >= MOVING_SHARE
+    came_and_went = came and samples[-1] < len(activity.area) - 1
     return bool(activity.motion[samples].max() >= MOVING_SHARE or came_and_went)
 
 

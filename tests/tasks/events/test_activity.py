@@ -101,7 +101,13 @@ def rain(frames):
             frame[y : y + 5, x] += rng.uniform(10, 35)
 
 
-@pytest.mark.parametrize("nuisance", [drift, exposure, lamp, infrared, clock, foliage, rain])
+def sunlit_wall(frames):
+    frames[:, 10:35, 20:45] += np.interp(np.arange(len(frames)), [10, 22, 34], [0, 40, 0])[
+        :, None, None, None
+    ] * np.random.default_rng(4).uniform(0.5, 1.5, (25, 25, 1))
+
+
+@pytest.mark.parametrize("nuisance", [drift, exposure, lamp, sunlit_wall, infrared, clock, foliage, rain])
 def test_a_nuisance_is_no_event_and_hides_none(nuisance):
     quiet, visited = empty(70), empty(70)
     walk(visited, 50, 57)
