@@ -15,7 +15,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 @click.group("jobs")
 def command() -> None:
-    """Follow or cancel jobs, from any machine that reaches their store."""
+    """Follow or cancel jobs, from wherever their store is in reach."""
 
 
 @command.command("list")

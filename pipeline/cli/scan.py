@@ -19,7 +19,7 @@ def command(
     cameras: tuple[str, ...] | None,
     timezone: str | None,
 ) -> None:
-    """Show the cameras, spans and gaps of INPUT, and what is skipped, without decoding."""
+    """Show cameras, spans, gaps and skipped files, without decoding."""
     import json
 
     from mvsum.inputs.scan import scan

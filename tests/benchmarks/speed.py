@@ -6,13 +6,14 @@
 Unless a case's name says otherwise, its footage is 4 cameras × 5 minutes of 1080p, 25 frames/s, 4 Mbit/s
 H.264 with sensor noise, no B-frames and a keyframe every 2 s, active 10% of the time. To spare encoding,
 stretches of 10-20 s are encoded once with the veryfast preset and repeated by remuxing. All of it is cached
-in WORK, about 14 GB for every case.
+in WORK, about 14 GB for every case. `--videos` adds a row for a folder of your own.
 
 Times are wall-clock, from a warm file cache and an empty store. Peers run on two files at a time. Memory is
 resident size, polled. A row is printed as each case ends.
 """
 
 import argparse
+import json
 import os
 import platform
 import shutil
@@ -29,7 +30,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import psutil
-from speed_footage import PIECE_SECONDS, Footage, make
+from speed_footage import PIECE_SECONDS, Footage, Made, make
 
 from mvsum.evaluation.events import evaluate_events
 
@@ -47,7 +48,7 @@ PEERS = {
 
 @dataclass(frozen=True)
 class Case:
-    footage: Footage
+    footage: Footage | None
     arguments: tuple[str, ...] = ()
     has_peers: bool = True
     on_s3: bool = False
@@ -82,6 +83,7 @@ class Run:
     tree_bytes: int
     largest_bytes: int
     store_bytes: int
+    camera_hours: float
     event_f: float | None
 
 
@@ -119,9 +121,9 @@ def run_mvsum(made, case, work):
         if process.returncode:
             sys.exit(f"mvsum ended with status {process.returncode}:\n{output.decode()}")
         event_f = evaluate_events(out, made.labels).events.f if made.labels else None
-        if case.on_s3:
-            return Run(seconds, *peaks, client.du(store), event_f)
-        return Run(seconds, *peaks, sum(path.stat().st_size for path in files_under(store)), event_f)
+        stored = client.du(store) if case.on_s3 else sum(path.stat().st_size for path in files_under(store))
+        cameras = json.loads((out / "summary.json").read_text())["cameras"]
+        return Run(seconds, *peaks, stored, sum(camera["seconds"] for camera in cameras) / 3600, event_f)
 
 
 def run_peer(program, files, work):
@@ -193,26 +195,32 @@ def run_case(name, options, programs, runs):
     files = files_under(made.videos)
     if options.footage_only:
         print(f"{name}: {describe(footage, made, files)}, in {made.videos}", flush=True)
-        return
+    else:
+        runs[name] = time_case([name, describe(footage, made, files)], case, made, options, programs, runs)
+
+
+def time_case(cells, case, made, options, programs, runs):
+    files = files_under(made.videos)
     for path in files:
         with open(path, "rb") as source, open(os.devnull, "wb") as nowhere:
             shutil.copyfileobj(source, nowhere)
     tries = [run_mvsum(made, case, options.work) for _ in range(options.repeat)]
     median = statistics.median_high(one.seconds for one in tries)
-    run = runs[name] = next(one for one in tries if one.seconds == median)
-    cells = [name, describe(footage, made, files), f"{run.seconds:.1f}"]
+    run = next(one for one in tries if one.seconds == median)
+    cells.append(f"{run.seconds:.1f}")
     for program in programs:
         seconds = run_peer(program, files, options.work) if case.has_peers else None
         cells.append(f"{seconds:.1f} ({seconds / run.seconds:.1f}×)" if seconds else "")
-    camera_hours = footage.cameras * footage.seconds / 3600
     cells += [
-        f"{size / 1e6:.0f}" for size in (run.tree_bytes, run.largest_bytes, run.store_bytes / camera_hours)
+        f"{size / 1e6:.0f}"
+        for size in (run.tree_bytes, run.largest_bytes, run.store_bytes / run.camera_hours)
     ]
     cells += ["" if run.event_f is None else f"{run.event_f:.2f}", ""]
     if base := runs.get(case.against):
         time_ratio, memory_ratio = run.seconds / base.seconds, run.tree_bytes / base.tree_bytes
         cells[-1] = f"{time_ratio:.2f}× the time and {memory_ratio:.2f}× the memory of {case.against}"
     print_row(cells)
+    return run
 
 
 def main():
@@ -222,7 +230,8 @@ def main():
     parser.add_argument("work", type=lambda text: Path(text).absolute(), help="where footage is kept")
     parser.add_argument("--peers", type=Path, metavar="BIN", help="the bin folder of the peers' environment")
     parser.add_argument("--against", nargs="*", choices=PEERS, help="default: ffmpeg, and with --peers all")
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--cases", nargs="*", choices=CASES, default=list(CASES))
+    parser.add_argument("--videos", type=Path, metavar="FOLDER", help="also time the videos in this folder")
     parser.add_argument("--repeat", type=int, default=1, help="runs of mvsum, of which the median counts")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the footage's length")
     parser.add_argument("--shrink", type=int, default=1, help="divides the picture's width and height")
@@ -242,6 +251,9 @@ def main():
     for name in CASES:
         if name in options.cases:
             run_case(name, options, programs, runs)
+    if options.videos:
+        made = Made(options.videos.absolute(), None, None)
+        time_case([options.videos.name, ""], Case(None), made, options, programs, runs)
 
 
 if __name__ == "__main__":

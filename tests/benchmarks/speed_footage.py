@@ -49,7 +49,7 @@ class Footage:
 class Made:
     videos: Path
     labels: Path | None
-    active_share: float
+    active_share: float | None
 
 
 def make(footage, work):
