@@ -183,7 +183,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--peers", type=Path, metavar="BIN", help="the folder that holds dvr-scan")
-    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=3000)
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     made = list(networks(options.work, options.seed))
