@@ -59,7 +59,9 @@ def write_video(
         quiet = "log-level=none:pools=none:frame-threads=1:rc-lookahead=8"
         settings |= {"preset": "ultrafast", "x265-params": f"{fixed}:{quiet}:{params}"}
     else:
-        settings |= {"sc_threshold": "1000000000", "b": "1M"}
+        settings["b"] = "1M"
+        if codec not in ("rawvideo", "mjpeg", "libvpx"):
+            settings["sc_threshold"] = "1000000000"
     time_base = 1 / rate if times is None else Fraction(1, 1000)
     with av.open(f"file:{path}", "w", format, container_options=container_options) as out:
         stream = out.add_stream(codec, rate=rate, options=settings | (options or {}))
@@ -67,8 +69,8 @@ def write_video(
         stream.codec_context.time_base = time_base
         for index, picture in enumerate(pictures):
             if index == 0:
-                stream.height, stream.width = picture.shape[:2]
-                stream.pix_fmt = pix_fmt
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
+                stream.codec_context.pix_fmt = pix_fmt
                 if prepare:
                     prepare(stream)
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format="rgb24")

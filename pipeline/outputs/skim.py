@@ -152,8 +152,8 @@ def write_skim(sources: Sources, cuts: Sequence[Cut], skim: Skim, folder: Path, 
     path = str((folder / skim.video).absolute())
     with av.open(path, "w", format="mp4", container_options={"movflags": "+faststart"}) as container:
         stream = container.add_stream("libx264", rate=_NOMINAL_RATE, options=dict(_X264))
-        stream.width, stream.height, stream.pix_fmt = blank.width, blank.height, "yuv420p"
         codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = blank.width, blank.height, "yuv420p"
         stream.time_base = codec.time_base = _TIME_BASE
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = _LIMITED_RANGE

@@ -44,8 +44,9 @@ def record(
         encoder = {"h264": "libx264", "hevc": "libx265"}[scenario.codec]
         stream = container.add_stream(encoder, rate=scenario.rate, options=options)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = scenario.size
-        stream.pix_fmt, stream.codec_context.colorspace = "yuv420p", BT601
+        codec = stream.codec_context
+        codec.width, codec.height = scenario.size
+        codec.pix_fmt, codec.colorspace = "yuv420p", BT601
         for number, planes in enumerate(render(scenario, scene, sightings, rng)):
             frame = av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")
             frame.pts = number

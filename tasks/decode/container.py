@@ -116,7 +116,7 @@ class Container:
         self.file.seek(0)
         file: Any = self.file
         try:
-            return av.open(file, "r", options=options, buffer_size=_BUFFER_BYTES, metadata_errors="replace")
+            return av.open(file, "r", options=options, buffer_size=_BUFFER_BYTES)
         except av.FFmpegError:
             self.file.check()
             raise DecodeError(self._why_unreadable()) from None

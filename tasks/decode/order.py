@@ -81,7 +81,7 @@ class _Sorter:
 
     def _decode(self, packet: av.Packet | None) -> None:
         with contextlib.suppress(av.FFmpegError):  # reported when the group is decoded for its frames
-            self._output += [frame.pts for frame in self._codec.decode(packet)]  # type: ignore[attr-defined]
+            self._output += [frame.pts for frame in self._codec.decode(packet)]  # type: ignore[union-attr]
 
     def _settle(self, overdue: int) -> list[Picture]:
         order = [serial for serial in dict.fromkeys(self._output) if serial in self._unplaced]

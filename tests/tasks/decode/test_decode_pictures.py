@@ -156,6 +156,18 @@ def test_creation_time(tmp_path):
     assert header(Source(str(write_numbered(tmp_path / "b.mp4", 5)))).created is None
 
 
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
+def test_tags_that_are_not_utf8_do_no_harm(tmp_path, name):
+    def title(stream):
+        stream.container.metadata["title"] = stream.metadata["title"] = "Haustuer"
+
+    path = write_numbered(tmp_path / name, 50, prepare=title)
+    assert b"Haustuer" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Haustuer", "Haustür ".encode("latin-1")))
+    assert header(Source(str(path))).created is None
+    assert [read_number(frame) for frame in whole(Source(str(path))).frames] == [0, 25]
+
+
 def sequence(folder, count, rate):
     names = tuple(f"{n}.{'jpg' if n % 2 else 'png'}" for n in range(count))
     for number, name in enumerate(names):
