@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from mvsum.cluster.jobs import job_status as job_status
     from mvsum.cluster.jobs import list_jobs as list_jobs
     from mvsum.cluster.jobs import wait_for_job as wait_for_job
-    from mvsum.errors import MvsumError as MvsumError
-    from mvsum.errors import UsageError as UsageError
     from mvsum.evaluation.boundaries import evaluate_boundaries as evaluate_boundaries
     from mvsum.evaluation.events import evaluate_events as evaluate_events
     from mvsum.evaluation.keyframes import evaluate_keyframes as evaluate_keyframes
     from mvsum.inputs.scan import scan as scan
+    from mvsum.model.errors import MvsumError as MvsumError
+    from mvsum.model.errors import UsageError as UsageError
     from mvsum.outputs.document import Keyframe as Keyframe
     from mvsum.shot_report import ShotReport as ShotReport
     from mvsum.shot_report import find_shots as find_shots
@@ -33,10 +33,10 @@ __version__ = "0.1.0"
 _MODULES = {
     "Analysis": "analysis",
     "Keyframe": "outputs.document",
-    "MvsumError": "errors",
+    "MvsumError": "model.errors",
     "ShotReport": "shot_report",
     "Summary": "summary",
-    "UsageError": "errors",
+    "UsageError": "model.errors",
     "analyze": "api",
     "evaluate_boundaries": "evaluation.boundaries",
     "evaluate_events": "evaluation.events",

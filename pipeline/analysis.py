@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import get_args
 
-from mvsum.errors import UsageError
-from mvsum.inputs.model import Problem
-from mvsum.inputs.times import When, format_wall, parse_length
-from mvsum.outputs import cuts, picks
+from mvsum.model.cameras import Problem
+from mvsum.model.errors import UsageError
+from mvsum.model.result import Result
+from mvsum.model.scope import Scope
+from mvsum.model.times import When, format_wall, parse_length
+from mvsum.model.wording import counted
 from mvsum.outputs.document import CameraReport, Layout
-from mvsum.outputs.scope import Scope
-from mvsum.result import Result
+from mvsum.query import cuts, picks
 from mvsum.summary import Summary
-from mvsum.wording import counted
 
 Length = str | float | timedelta
 SHORTFALL_SECONDS = 0.05
@@ -57,7 +57,7 @@ class Analysis:
         events = counted(picks.count_events(scope), "event")
         return (
             f"Analysis {self.result.key[:12]} of {format_wall(int(overview.finished), overview.timezone)}: "
-            f"{counted(len(overview.tracks), 'camera')}, {scope.period()}, {events}"
+            f"{counted(len(overview.cameras), 'camera')}, {scope.period()}, {events}"
         )
 
     def __repr__(self) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from mvsum.analysis import Analysis
-from mvsum.errors import MvsumError
-from mvsum.inputs.times import When
-from mvsum.progress import Progress, reporter
-from mvsum.result import Result
+from mvsum.model.errors import MvsumError
+from mvsum.model.progress import Progress, reporter
+from mvsum.model.result import Result
+from mvsum.model.times import When
 from mvsum.storage import Store, StoreError
 
 if TYPE_CHECKING:

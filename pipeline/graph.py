@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from mvsum.cluster.runner import Runner
-from mvsum.errors import MvsumError
-from mvsum.inputs.model import Camera, Network, Problem
-from mvsum.result import Overview, Ranking, Track, write_result
+from mvsum.model.cameras import Camera, Network, Problem
+from mvsum.model.errors import MvsumError
+from mvsum.model.result import AnalyzedCamera, Overview, Ranking, write_result
+from mvsum.model.spans import clipped, total_seconds
 from mvsum.settings import Settings, declarations
-from mvsum.spans import clipped, total_seconds
 from mvsum.stages.keys import digest, undone
 from mvsum.stages.ordering import align_clocks, merge_windows, plan_windows, shifted, solve_window
 from mvsum.stages.placing import Layout, Timeline, lay_out
@@ -61,10 +61,13 @@ def run(request: Request, runner: Runner) -> str:
         shifts = np.array([camera.shift_seconds for camera in cameras])
         given = np.array([camera.shift_is_given for camera in cameras])
         ranking, offsets = rank_sightings(runner, sightings, shifts, given, timelines, settings)
-        tracks = tuple(map(_track, cameras, views, offsets))
+        analyzed_cameras = tuple(map(_analyzed, cameras, views, offsets))
         used = {declaration.name: declaration.value for declaration in declarations(settings)}
         write_result(
-            store, key, Overview(tracks, problems, request.network.timezone, used, time.time()), ranking
+            store,
+            key,
+            Overview(analyzed_cameras, problems, request.network.timezone, used, time.time()),
+            ranking,
         )
     store.set_latest(key)
     return key
@@ -86,10 +89,10 @@ def rank_sightings(
     return merge_windows(runner.store, windows, sightings, shared), alignment.offsets
 
 
-def _track(camera: Camera, view: View, offset_seconds: float) -> Track:
+def _analyzed(camera: Camera, view: View, offset_seconds: float) -> AnalyzedCamera:
     line = view.timeline
     lost = clipped([(gap.start, gap.end) for gap in line.lost], camera.window)
-    return Track(
+    return AnalyzedCamera(
         name=camera.name,
         seconds=line.seconds,
         expected_seconds=line.seconds + total_seconds(lost),

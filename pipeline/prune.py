@@ -12,18 +12,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mvsum.cluster import ledger
-from mvsum.errors import MvsumError, UsageError
-from mvsum.inputs.model import Clip
-from mvsum.inputs.times import Moment, When, format_moment, parse_moment
-from mvsum.inputs.zones import zone_name
-from mvsum.outputs.scope import Scope
-from mvsum.progress import Silent
-from mvsum.result import Footage, Result, write_footage, write_result
+from mvsum.model.cameras import Clip
+from mvsum.model.errors import MvsumError, UsageError
+from mvsum.model.progress import Silent
+from mvsum.model.result import Footage, Result, write_footage, write_result
+from mvsum.model.scope import Scope
+from mvsum.model.times import Moment, When, format_moment, parse_moment
+from mvsum.model.wording import counted
+from mvsum.model.zones import zone_name
 from mvsum.stages.keys import digest
 from mvsum.stages.planning import probe_key
 from mvsum.storage import Store
 from mvsum.tasks.tables import take
-from mvsum.wording import counted
 
 DERIVED_KINDS = ("shots", "activity", "windows")
 """These do not say which footage they came from, so all go. They can be remade without decoding."""
@@ -116,7 +116,7 @@ def _prune(store: Store, moment: Moment, zone: str, dry_run: bool) -> Pruned:
     if store.latest() not in kept:
         store.delete("marks", "latest")
     _delete(store, "analyses", analyses - kept)
-    cameras = {track.key for key in kept for track in Result(store, key).overview.tracks}
+    cameras = {analyzed.key for key in kept for analyzed in Result(store, key).overview.cameras}
     _delete(store, "cameras", set(store.keys("cameras")) - cameras)
     for job in ledger.read_jobs(store, store.keys("jobs")):
         if moment.is_wall and not job.is_active and job.updated < moment.seconds:
@@ -138,12 +138,14 @@ def _cutoffs(
     for key, times in cutoffs.items():
         result = Result(store, key)
         applies = moment.is_wall or not shown.isdisjoint(_units(_footages(result)))
-        for track in result.overview.tracks:
-            if applies and moment.is_wall == (track.origin is not None):
-                times.append(moment.seconds - (track.shift_seconds if track.origin is None else track.origin))
+        for analyzed in result.overview.cameras:
+            if applies and moment.is_wall == (analyzed.origin is not None):
+                times.append(
+                    moment.seconds - (analyzed.shift_seconds if analyzed.origin is None else analyzed.origin)
+                )
             else:
                 times.append(-math.inf)
-                spared.add(track.name)
+                spared.add(analyzed.name)
     if spared and not any(math.isfinite(time) for times in cutoffs.values() for time in times):
         if moment.is_wall:
             raise UsageError("this store's footage has no wall clock; give an offset into it, such as 1h30m")
@@ -177,12 +179,12 @@ def _shorten(result: Result, left: list[Footage], cutoffs: list[float]) -> str |
         return None
     starts = np.where(counts > 0, cutoffs, math.inf).tolist()
     scope = Scope(result, {c: (start, math.inf) for c, start in enumerate(starts)}, result.overview.timezone)
-    tracks = list(result.overview.tracks)
+    analyzed_cameras = list(result.overview.cameras)
     for camera in np.flatnonzero(old).tolist():
-        report, key = scope.report(camera), digest(tracks[camera].key, starts[camera])
+        report, key = scope.report(camera), digest(analyzed_cameras[camera].key, starts[camera])
         write_footage(store, key, left[camera])
-        tracks[camera] = replace(
-            tracks[camera],
+        analyzed_cameras[camera] = replace(
+            analyzed_cameras[camera],
             key=key,
             covered=tuple(scope.covered(camera)),
             seconds=report.seconds,
@@ -197,7 +199,10 @@ def _shorten(result: Result, left: list[Footage], cutoffs: list[float]) -> str |
     )
     key = digest(result.key, starts)
     write_result(
-        store, key, replace(result.overview, tracks=tuple(tracks), problems=scope.problems()), ranking
+        store,
+        key,
+        replace(result.overview, cameras=tuple(analyzed_cameras), problems=scope.problems()),
+        ranking,
     )
     return key
 
@@ -207,7 +212,7 @@ def _units(footages: list[Footage]) -> set[str]:
 
 
 def _footages(result: Result) -> list[Footage]:
-    return [result.footage(camera) for camera in range(len(result.overview.tracks))]
+    return [result.footage(camera) for camera in range(len(result.overview.cameras))]
 
 
 def _delete(store: Store, kind: str, keys: set[str]) -> None:

@@ -9,13 +9,13 @@ from typing import Annotated, Any, Literal, get_args, get_type_hints
 
 import msgspec
 
-from mvsum.errors import UsageError
+from mvsum.model.errors import UsageError
 from mvsum.tasks.activity.detect import ActivitySettings
 from mvsum.tasks.decode.sampling import DecodeSettings
-from mvsum.tasks.embedding import EmbeddingSettings
 from mvsum.tasks.events.offsets import OffsetSettings
-from mvsum.tasks.selection import SelectionSettings
-from mvsum.tasks.shots import PAPER, ShotSettings
+from mvsum.tasks.shots.detect import PAPER, ShotSettings
+from mvsum.tasks.solvers.embedding import EmbeddingSettings
+from mvsum.tasks.solvers.selection import SelectionSettings
 
 
 @dataclass(frozen=True)

@@ -14,15 +14,15 @@ from typing import Any
 
 import numpy as np
 
-from mvsum.errors import MvsumError
 from mvsum.inputs.listing import absolute
-from mvsum.inputs.model import Problem
+from mvsum.model.cameras import Problem
+from mvsum.model.errors import MvsumError
 from mvsum.settings import build
 from mvsum.tasks.decode.frames import frames_between
 from mvsum.tasks.decode.pictures import Size
 from mvsum.tasks.decode.probe import probe
 from mvsum.tasks.decode.source import DecodeError, Loss, Source
-from mvsum.tasks.shots import Shots, detect_shots, frame_size
+from mvsum.tasks.shots.detect import Shots, detect_shots, frame_size
 
 _THREADS = min(os.cpu_count() or 1, 8)
 # Spans are decoded side by side. The longest bounds the frames that wait for the detector.
@@ -47,7 +47,7 @@ class ShotReport(Shots):
 
     def plot(self, path: str | os.PathLike[str]) -> None:
         """Draw the fit error and the boundaries as a PNG file."""
-        from mvsum.shot_plot import write_plot
+        from mvsum.render.shot_plot import write_plot
 
         write_plot(self, self.times, path)
 

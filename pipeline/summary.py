@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from mvsum.inputs.model import Problem
-from mvsum.outputs.cuts import Cut
+from mvsum.model.cameras import Problem
+from mvsum.model.scope import Scope
+from mvsum.model.wording import counted
 from mvsum.outputs.document import CameraReport, Document, Keyframe, Skim
-from mvsum.outputs.picks import Pick, keyframe
-from mvsum.outputs.scope import Scope
-from mvsum.wording import counted
+from mvsum.query.cuts import Cut
+from mvsum.query.picks import Pick, keyframe
 
 if TYPE_CHECKING:
-    from mvsum.progress import Progress
+    from mvsum.model.progress import Progress
 
 
 @dataclass(frozen=True, repr=False)
@@ -93,7 +93,7 @@ class Summary:
 
         `exports` may name "otio". Returns the summary as saved, whose notes say what is degraded.
         """
-        from mvsum.outputs.save import save
+        from mvsum.render.save import save
 
         return replace(self, document=save(self, out, exports, progress))
 
@@ -101,6 +101,6 @@ class Summary:
         return f"<Summary: {self.describe()}>"
 
     def _repr_html_(self) -> str:
-        from mvsum.outputs.page import notebook_view
+        from mvsum.render.page import notebook_view
 
         return notebook_view(self)

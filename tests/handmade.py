@@ -8,7 +8,8 @@ from numbered import numbered_picture, write_numbered
 
 from mvsum.analysis import Analysis
 from mvsum.inputs.stamps import stamp_of
-from mvsum.result import (
+from mvsum.model.result import (
+    AnalyzedCamera,
     Footage,
     Gap,
     Overview,
@@ -16,11 +17,10 @@ from mvsum.result import (
     Ranking,
     Result,
     Samples,
-    Track,
     write_footage,
     write_result,
 )
-from mvsum.spans import union
+from mvsum.model.spans import union
 from mvsum.storage import Store
 from mvsum.tasks.decode.source import Source
 
@@ -91,7 +91,7 @@ def _write_camera(store, folder, index, cam, rows, with_video, problems):
     ends = [(clip.source.path, clip.start + clip.seconds) for clip in clips]
     lost = tuple(Gap(path, end, end + cam.lost_seconds) for path, end in ends if path in damaged)
     placing = cam.origin, cam.shift, cam.offset
-    return Track(
+    return AnalyzedCamera(
         cam.name, seconds, seconds + cam.lost_seconds, covered, lost, *placing, *cam.size, f"camera{index}"
     ), times
 
@@ -118,7 +118,7 @@ def make_analysis(folder, cams, events, extras=(), problems=(), with_video=True,
     box = np.where(is_event[:, None], BOX, np.nan)
     random = np.random.default_rng(0)
     position = random.normal(size=(len(rows), 2))[item] + random.normal(size=(len(rows), 2)) / 20
-    overview = Overview(tuple(track for track, _ in made), tuple(problems), "UTC", {}, NOON)
+    overview = Overview(tuple(analyzed for analyzed, _ in made), tuple(problems), "UTC", {}, NOON)
     write_result(
         store,
         "made",

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from mvsum.cli import options
-from mvsum.errors import UsageError
+from mvsum.model.errors import UsageError
 
 
 @click.command("analyze")

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from mvsum.cli import options, summarize
-from mvsum.errors import MvsumError
+from mvsum.model.errors import MvsumError
 
 MARK = "made-by-mvsum-demo.txt"
 

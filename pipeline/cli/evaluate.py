@@ -24,7 +24,7 @@ def events(summary: str, labels: str, store: str | None, as_json: bool) -> None:
     """
     import mvsum
     from mvsum.evaluation.events import evaluate_events
-    from mvsum.inputs.names import some_of
+    from mvsum.model.names import some_of
 
     report = evaluate_events(summary, labels, None if store is None else mvsum.open(store))
     if as_json:

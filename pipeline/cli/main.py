@@ -8,7 +8,7 @@ from typing import NoReturn
 import click
 
 from mvsum import __version__
-from mvsum.errors import MvsumError
+from mvsum.model.errors import MvsumError
 
 COMMANDS = ("summarize", "analyze", "demo", "scan", "shots", "jobs", "prune", "evaluate")
 INTERRUPTED = 130

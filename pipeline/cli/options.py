@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from mvsum.inputs.model import Problem
+    from mvsum.model.cameras import Problem
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 SOME_FOOTAGE_UNREAD = 3

@@ -17,8 +17,8 @@ from mvsum.cli.options import say
 @click.option("--dry-run", is_flag=True, help="Say what would be dropped, and drop nothing.")
 def command(store: str, before: str, timezone: str | None, dry_run: bool) -> None:
     """Drop old footage from a store. The video files themselves are never touched."""
+    from mvsum.model.wording import counted
     from mvsum.prune import prune
-    from mvsum.wording import counted
 
     pruned = prune(store, before, timezone=timezone, dry_run=dry_run)
     say(

@@ -17,7 +17,7 @@ def command(video: str, as_json: bool, plot: str | None, method: str, settings: 
     from mvsum.shot_report import find_shots
 
     if plot is not None:
-        from mvsum.shot_plot import check_plot_path
+        from mvsum.render.shot_plot import check_plot_path
 
         check_plot_path(plot)
     report = find_shots(video, method=method, settings=settings)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from mvsum.cli import options
-from mvsum.errors import UsageError
+from mvsum.model.errors import UsageError
 
 
 @click.command("summarize")
@@ -41,7 +41,7 @@ def command(
     """
     import mvsum
     from mvsum.analysis import check_request
-    from mvsum.outputs.folder import check_writable
+    from mvsum.render.folder import check_writable
     from mvsum.storage import is_store
 
     check_request(keyframes, length, layout)

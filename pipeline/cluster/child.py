@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-from mvsum.errors import MvsumError
+from mvsum.model.errors import MvsumError
 
 LENGTH_BYTES = 8
 

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from typing import BinaryIO, cast
 
 from mvsum.cluster.child import receive, send
-from mvsum.errors import MvsumError
+from mvsum.model.errors import MvsumError
 
 ATTEMPTS = 2
 ENVIRONMENT = {

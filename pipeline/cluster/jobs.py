@@ -13,10 +13,10 @@ from mvsum.cluster.child import one_line
 from mvsum.cluster.ledger import ClusterLost, Job, Lease
 from mvsum.cluster.preflight import Ticket, check_cluster, connected, patience_seconds
 from mvsum.cluster.runner import Runner, cluster_errors, embedded_runner
-from mvsum.errors import MvsumError, UsageError
-from mvsum.progress import Progress, Silent, finish, reporter
+from mvsum.model.errors import MvsumError, UsageError
+from mvsum.model.progress import Progress, Silent, finish, reporter
+from mvsum.model.wording import counted
 from mvsum.storage import Store
-from mvsum.wording import counted
 
 if TYPE_CHECKING:
     from mvsum.graph import Request
@@ -115,7 +115,7 @@ def _new_job(request: "Request") -> Job:
 
 def _analyze(request: "Request", runner: Runner, lease: Lease) -> str:
     from mvsum import graph
-    from mvsum.result import Result
+    from mvsum.model.result import Result
 
     ledger.refuse_during_prune(runner.store)
     key = graph.run(request, runner)

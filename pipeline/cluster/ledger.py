@@ -16,8 +16,8 @@ from typing import Any, Literal
 import msgspec
 
 from mvsum.cluster.child import one_line
-from mvsum.errors import MvsumError, UsageError
-from mvsum.progress import Progress
+from mvsum.model.errors import MvsumError, UsageError
+from mvsum.model.progress import Progress
 from mvsum.storage import Store, StoreError
 
 LEASE_SECONDS = 30.0

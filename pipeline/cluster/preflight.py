@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from mvsum.cluster.child import one_line
-from mvsum.errors import MvsumError, UsageError
-from mvsum.inputs.model import Network
+from mvsum.model.cameras import Network
+from mvsum.model.errors import MvsumError, UsageError
 from mvsum.storage import Store
 from mvsum.tasks.decode.source import Source
 

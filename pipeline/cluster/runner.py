@@ -14,8 +14,8 @@ from mvsum.cluster.child import collector_paused, one_line
 from mvsum.cluster.children import Children, Crashed
 from mvsum.cluster.ledger import Cancelled, ClusterLost
 from mvsum.cluster.preflight import Ticket, patience_seconds, verify
-from mvsum.errors import MvsumError, UsageError
-from mvsum.progress import Progress, reporter
+from mvsum.model.errors import MvsumError, UsageError
+from mvsum.model.progress import Progress, reporter
 from mvsum.storage import Store, StoreError
 
 if TYPE_CHECKING:

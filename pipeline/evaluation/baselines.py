@@ -3,8 +3,8 @@
 import numpy as np
 
 from mvsum.analysis import Analysis
-from mvsum.result import Result
-from mvsum.tasks.selection import SelectionSettings, select
+from mvsum.model.result import Result
+from mvsum.tasks.solvers.selection import SelectionSettings, select
 
 MU_PATH = (10, 100, 1_000, 10_000)
 """λ is lowered along this path until equation 6 has as many nonzero rows as are wanted."""
@@ -17,11 +17,15 @@ def baselines(analysis: Analysis, keyframes: int, seed: int = 0) -> dict[str, li
     on all views' histograms at once, with no embedding; its SparseConcate solves it view by view.
     """
     result = analysis.result
-    tracks = result.overview.tracks
-    times = [result.footage(camera).samples.time for camera in range(len(tracks))]
-    frames = [(track.name, float(time)) for track, own in zip(tracks, times, strict=True) for time in own]
+    analyzed_cameras = result.overview.cameras
+    times = [result.footage(camera).samples.time for camera in range(len(analyzed_cameras))]
+    frames = [
+        (analyzed.name, float(time))
+        for analyzed, own in zip(analyzed_cameras, times, strict=True)
+        for time in own
+    ]
     count = min(keyframes, len(frames))
-    views = [_histograms(result, camera) for camera in range(len(tracks)) if len(times[camera])]
+    views = [_histograms(result, camera) for camera in range(len(analyzed_cameras)) if len(times[camera])]
     # The views take turns, each giving its next best frame.
     turns = np.concatenate([np.argsort(_sparse_order(view, -(-count // len(views)))) for view in views])
     rows = {

@@ -10,7 +10,7 @@ from mvsum.evaluation.files import PathLike, Row, read_json, read_table
 from mvsum.evaluation.scores import Score, match
 
 if TYPE_CHECKING:
-    from mvsum.tasks.shots import Shots
+    from mvsum.tasks.shots.detect import Shots
 
 TOLERANCE_FRAMES = 2
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mvsum.errors import MvsumError
 from mvsum.evaluation.files import PathLike, Row, read_table
 from mvsum.evaluation.scores import Score, match
 from mvsum.evaluation.summaries import Shown, read_summary
-from mvsum.inputs.names import folded, suggestion
-from mvsum.inputs.times import duration_seconds
+from mvsum.model.errors import MvsumError
+from mvsum.model.names import folded, suggestion
+from mvsum.model.times import duration_seconds
 
 if TYPE_CHECKING:
     from mvsum.analysis import Analysis

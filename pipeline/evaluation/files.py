@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import msgspec
 
-from mvsum.errors import MvsumError
+from mvsum.model.errors import MvsumError
 
 PathLike = str | os.PathLike[str]
 Parsed = TypeVar("Parsed")

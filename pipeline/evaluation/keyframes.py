@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from mvsum.errors import MvsumError, UsageError
 from mvsum.evaluation.files import PathLike
 from mvsum.evaluation.scores import Score, match
 from mvsum.evaluation.summaries import DOCUMENT, read_summary
+from mvsum.model.errors import MvsumError, UsageError
 
 HUE_BINS = 16
 MATCH_DISTANCE = 0.5

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from mvsum.inputs.model import Camera, Clip, Problem
 from mvsum.inputs.timeline import SLACK_SECONDS, Timing
+from mvsum.model.cameras import Camera, Clip, Problem
 from mvsum.tasks.decode.source import DecodeError
 
 Span = tuple[float, float]

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-from mvsum.inputs.zones import instants
+from mvsum.model.zones import instants
 
 _DATE = re.compile(r"((?:19|20)\d\d)(?:[-_.]?(\d\d)(?:[-_.]?(\d\d)(?:[-_T ]?(\d\d)([-_.:\d]{2,6})?)?)?)?")
 

@@ -11,8 +11,8 @@ from statistics import median
 from mvsum.inputs import kinds, listing
 from mvsum.inputs.dated_folders import lineage, period_of, without_dates
 from mvsum.inputs.layouts import DATED, without_copy_mark
-from mvsum.inputs.names import natural_key
 from mvsum.inputs.walk import Recording
+from mvsum.model.names import natural_key
 
 _CARD_TREE = re.compile(r"/DCIM(?:/[1-9]\d\d\w{1,5})?$", re.IGNORECASE)
 _CARD = re.compile(r"(?:card|sd|day)[-_ ]?\d+", re.IGNORECASE)

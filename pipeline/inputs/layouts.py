@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
 from mvsum.inputs.kinds import VIDEO_SUFFIXES, stem_of, suffix_of
-from mvsum.inputs.names import suggestion
+from mvsum.model.names import suggestion
 
 _CODES = {
     "Y": r"(?:19|20)\d\d",

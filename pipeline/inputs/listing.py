@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mvsum.errors import MvsumError, UsageError
+from mvsum.model.errors import MvsumError, UsageError
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.:-]+://")
 

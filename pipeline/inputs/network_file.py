@@ -10,12 +10,13 @@ from datetime import date, datetime, time
 from operator import attrgetter
 from typing import Any
 
-from mvsum.errors import MvsumError, UsageError
-from mvsum.inputs import listing, times
+from mvsum.inputs import listing
 from mvsum.inputs.layouts import Layout, user_layout
-from mvsum.inputs.model import Region
-from mvsum.inputs.names import suggestion
-from mvsum.inputs.zones import zone_name
+from mvsum.model import times
+from mvsum.model.cameras import Region
+from mvsum.model.errors import MvsumError, UsageError
+from mvsum.model.names import suggestion
+from mvsum.model.zones import zone_name
 
 FROM_HEADER = "header"
 _LARGEST_BYTES = 32_000_000

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
-from mvsum.errors import MvsumError
 from mvsum.inputs.kinds import PREVIEW_ENDING
-from mvsum.inputs.model import Camera
 from mvsum.inputs.regions import mask
+from mvsum.model.cameras import Camera
+from mvsum.model.errors import MvsumError
 from mvsum.tasks.decode.frames import frames_at
 from mvsum.tasks.decode.source import DecodeError
 

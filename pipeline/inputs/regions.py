@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mvsum.inputs.model import Region
+from mvsum.model.cameras import Region
 
 
 def mask(include: Sequence[Region], ignore: Sequence[Region], height: int, width: int) -> np.ndarray:

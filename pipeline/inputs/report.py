@@ -8,11 +8,11 @@ from typing import Any
 
 from mvsum.inputs.coverage import Coverage, Span, coverage_of
 from mvsum.inputs.kinds import Skipped
-from mvsum.inputs.model import Camera, Network, Problem
-from mvsum.inputs.names import some_of
 from mvsum.inputs.timeline import Timing
-from mvsum.inputs.times import format_seconds, format_wall
-from mvsum.wording import counted
+from mvsum.model.cameras import Camera, Network, Problem
+from mvsum.model.names import some_of
+from mvsum.model.times import format_seconds, format_wall
+from mvsum.model.wording import counted
 
 _BRIEF_CAMERAS = 16
 _MOST_LINES = 5

@@ -5,17 +5,18 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from mvsum.errors import MvsumError, UsageError
-from mvsum.inputs import kinds, listing, times
-from mvsum.inputs.model import Network
-from mvsum.inputs.names import choose_cameras, some_of
+from mvsum.inputs import kinds, listing
 from mvsum.inputs.network_file import Plan, read_network_file
 from mvsum.inputs.pruning import BEGINNINGS, EVERYTHING
 from mvsum.inputs.report import Scan
 from mvsum.inputs.survey import Survey, View, earliest_origin
-from mvsum.inputs.times import Moment, When
 from mvsum.inputs.walk import Findings
-from mvsum.inputs.zones import zone_name
+from mvsum.model import times
+from mvsum.model.cameras import Network
+from mvsum.model.errors import MvsumError, UsageError
+from mvsum.model.names import choose_cameras, some_of
+from mvsum.model.times import Moment, When
+from mvsum.model.zones import zone_name
 
 MAX_CAMERAS = 1024
 _LONGEST_FILE_SECONDS = 7 * 86400

@@ -7,17 +7,18 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from itertools import pairwise
 
-from mvsum.errors import MvsumError, UsageError
-from mvsum.inputs import kinds, listing, times
+from mvsum.inputs import kinds, listing
 from mvsum.inputs.globs import Glob, split_glob
 from mvsum.inputs.grouping import Group, group, is_timed, unused_name, without_copies
 from mvsum.inputs.layouts import LAYOUTS
-from mvsum.inputs.model import Camera, Clip
-from mvsum.inputs.names import choose_cameras, folded, some_of
 from mvsum.inputs.network_file import FROM_HEADER, CameraPlan, Plan, at_key
 from mvsum.inputs.pruning import EVERYTHING, Pruner
 from mvsum.inputs.timeline import Timeline, Timing, in_sequence, on_wall_clock
 from mvsum.inputs.walk import Findings, Recording, Walk
+from mvsum.model import times
+from mvsum.model.cameras import Camera, Clip
+from mvsum.model.errors import MvsumError, UsageError
+from mvsum.model.names import choose_cameras, folded, some_of
 from mvsum.tasks.decode.source import DecodeError
 
 

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from itertools import pairwise
 
-from mvsum.errors import MvsumError, UsageError
 from mvsum.inputs import kinds
 from mvsum.inputs.layouts import Named, without_copy_mark
-from mvsum.inputs.model import Clip
 from mvsum.inputs.stamps import sequence_stamp
 from mvsum.inputs.walk import Findings, Recording
-from mvsum.inputs.zones import instants
+from mvsum.model.cameras import Clip
+from mvsum.model.errors import MvsumError, UsageError
+from mvsum.model.wording import counted
+from mvsum.model.zones import instants
 from mvsum.tasks.decode.source import Source
-from mvsum.wording import counted
 
 SLACK_SECONDS = 2.0
 """Names are rounded to seconds, so files that touch can seem this far apart, or to overlap."""

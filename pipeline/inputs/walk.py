@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count, zip_longest
 
-from mvsum.errors import MvsumError
 from mvsum.inputs import kinds, listing
 from mvsum.inputs.dated_folders import lineage, period_of, without_dates
 from mvsum.inputs.globs import Glob
 from mvsum.inputs.layouts import FRIGATE, TESLA, FolderReader, Layout, Named
 from mvsum.inputs.listing import Entry
-from mvsum.inputs.model import Problem
-from mvsum.inputs.names import natural_key
 from mvsum.inputs.pruning import Pruner
 from mvsum.inputs.sequences import are_snapshots, sequences_in
-from mvsum.wording import encodable
+from mvsum.model.cameras import Problem
+from mvsum.model.errors import MvsumError
+from mvsum.model.names import natural_key
+from mvsum.model.wording import encodable
 
 MAX_FILES = 3_000_000
 _MAX_DEPTH = 64

@@ -1,1 +1,1 @@
-"""Summaries of a stored analysis: choosing frames and footage, and writing them to a folder."""
+"""What summary.json holds, and its schema."""

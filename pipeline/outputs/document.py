@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from mvsum.inputs.model import Problem
+from mvsum.model.cameras import Problem
 
 Layout = Literal["single", "mosaic"]
 Box = tuple[float, float, float, float]

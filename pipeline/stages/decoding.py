@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from mvsum.inputs.model import Clip
+from mvsum.model.cameras import Clip
 from mvsum.stages.planning import Unit, probe_key
 from mvsum.storage import Store
 from mvsum.tasks.decode.coarsening import coarsened
 from mvsum.tasks.decode.probe import probe
 from mvsum.tasks.decode.sampling import Sampled, sample
 from mvsum.tasks.decode.source import DecodeError
-from mvsum.tasks.features import hsv_histograms
+from mvsum.tasks.features.histograms import hsv_histograms
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mvsum.result import Ranking
+from mvsum.model.result import Ranking
 from mvsum.settings import Settings
 from mvsum.stages.keys import ANALYSIS, digest
 from mvsum.stages.placing import Timeline, read_slices

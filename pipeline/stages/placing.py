@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from mvsum.inputs.model import Problem
-from mvsum.inputs.times import format_seconds
-from mvsum.result import Gap, PlacedClip
-from mvsum.spans import Span, clipped, total_seconds, union
+from mvsum.model.cameras import Problem
+from mvsum.model.result import Gap, PlacedClip
+from mvsum.model.spans import Span, clipped, total_seconds, union
+from mvsum.model.times import format_seconds
 from mvsum.stages.decoding import PieceReport
 from mvsum.stages.planning import Unit
 from mvsum.storage import Store

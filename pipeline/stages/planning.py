@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
 
-from mvsum.inputs.model import Camera, Clip
-from mvsum.result import PlacedClip
+from mvsum.model.cameras import Camera, Clip
+from mvsum.model.result import PlacedClip
 from mvsum.stages.keys import DECODING, digest
 from mvsum.tasks.decode.sampling import DecodeSettings
 from mvsum.tasks.decode.source import Probe

@@ -7,8 +7,8 @@ from itertools import groupby
 import msgspec
 
 from mvsum.cluster.runner import Runner
-from mvsum.inputs.model import Camera, Problem
-from mvsum.result import Gap
+from mvsum.model.cameras import Camera, Problem
+from mvsum.model.result import Gap
 from mvsum.stages.decoding import decode_units, probe_clip
 from mvsum.stages.keys import undone
 from mvsum.stages.placing import Timeline, gaps_in, loss_problem

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from mvsum.inputs.model import Camera, Region
 from mvsum.inputs.regions import mask
-from mvsum.result import Footage, Samples, write_footage
+from mvsum.model.cameras import Camera, Region
+from mvsum.model.result import Footage, Samples, write_footage
 from mvsum.settings import Settings
 from mvsum.stages.keys import ANALYSIS, digest
 from mvsum.stages.placing import Timeline, read_slices
@@ -15,7 +15,7 @@ from mvsum.storage import Store
 from mvsum.tasks.activity.detect import Activity, detect_activity
 from mvsum.tasks.events.frames import frame_sightings
 from mvsum.tasks.events.sightings import Sightings, find_sightings
-from mvsum.tasks.shots import split_samples
+from mvsum.tasks.shots.detect import split_samples
 from mvsum.tasks.tables import columns, concatenate
 
 STRETCH_SAMPLES = 300

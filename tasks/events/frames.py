@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from mvsum.tasks.embedding import EmbeddingSettings, embed
 from mvsum.tasks.events.ranking import Order
 from mvsum.tasks.events.representatives import Representatives, principal_plane
 from mvsum.tasks.events.sightings import Kind, Sightings
-from mvsum.tasks.proximity import paper_proximity
-from mvsum.tasks.selection import SelectionSettings, select
+from mvsum.tasks.solvers.embedding import EmbeddingSettings, embed
+from mvsum.tasks.solvers.proximity import paper_proximity
+from mvsum.tasks.solvers.selection import SelectionSettings, select
 
 BETA = 0.2
 WINDOW_FRAMES = 1500

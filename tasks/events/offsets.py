@@ -9,7 +9,7 @@ import numpy as np
 
 from mvsum.tasks.events.appearance import unlikeness
 from mvsum.tasks.events.sightings import Kind, Sightings
-from mvsum.tasks.proximity import gaussian
+from mvsum.tasks.solvers.proximity import gaussian
 from mvsum.tasks.tables import concatenate, take
 
 LAG_STEP_SECONDS = 0.1

@@ -5,11 +5,11 @@ from itertools import combinations
 
 import numpy as np
 
-from mvsum.tasks.embedding import EmbeddingSettings, embed, kernel
 from mvsum.tasks.events.appearance import unlikeness
 from mvsum.tasks.events.sightings import CANDIDATES, Kind, Sightings
-from mvsum.tasks.proximity import distances, gaussian, slh
-from mvsum.tasks.selection import SelectionSettings, select
+from mvsum.tasks.solvers.embedding import EmbeddingSettings, embed, kernel
+from mvsum.tasks.solvers.proximity import distances, gaussian, slh
+from mvsum.tasks.solvers.selection import SelectionSettings, select
 
 APPEARANCE_SIGMA = 0.65
 ATTESTED_LENIENCE = 0.5

@@ -17,7 +17,15 @@ import mvsum
 from mvsum.cluster.runner import embedded_runner
 from mvsum.evaluation.events import score_events
 from mvsum.graph import rank_sightings
-from mvsum.result import Footage, Overview, PlacedClip, Samples, Track, write_footage, write_result
+from mvsum.model.result import (
+    AnalyzedCamera,
+    Footage,
+    Overview,
+    PlacedClip,
+    Samples,
+    write_footage,
+    write_result,
+)
 from mvsum.settings import Settings
 from mvsum.storage import Store
 from mvsum.tasks.decode.source import Source
@@ -31,13 +39,15 @@ CAMERAS = 16
 def store_analysis(store, ranking, seconds):
     """As a recorder's ten-second files would leave it, one sample a second."""
     samples = np.arange(seconds, dtype=np.int32)
-    tracks = []
+    analyzed_cameras = []
     for name in (f"cam{camera}" for camera in range(CAMERAS)):
         clips = tuple(PlacedClip(Source(f"{name}/{t}.mp4"), "", t, 10, False) for t in range(0, seconds, 10))
         table = Samples(samples * 1.0, samples // 10, samples * 0, samples * 0, samples * 0.0, samples * 0)
         write_footage(store, name, Footage(clips, ("unit",), table))
-        tracks.append(Track(name, seconds, seconds, ((0, seconds),), (), None, 0, 0, 1920, 1080, name))
-    write_result(store, "made", Overview(tuple(tracks), (), "UTC", {}, time.time()), ranking)
+        analyzed_cameras.append(
+            AnalyzedCamera(name, seconds, seconds, ((0, seconds),), (), None, 0, 0, 1920, 1080, name)
+        )
+    write_result(store, "made", Overview(tuple(analyzed_cameras), (), "UTC", {}, time.time()), ranking)
     store.set_latest("made")
 
 

@@ -17,10 +17,10 @@ from threadpoolctl import threadpool_limits
 
 from mvsum.evaluation.boundaries import read_boundaries, score_boundaries
 from mvsum.evaluation.scores import pooled as pool
-from mvsum.tasks import shots_blends
 from mvsum.tasks.decode.frames import frames_between
 from mvsum.tasks.decode.source import Source
-from mvsum.tasks.shots import PAPER, ShotSettings, detect_shots, frame_size
+from mvsum.tasks.shots.detect import PAPER, ShotSettings, detect_shots, frame_size
+from mvsum.tasks.shots.detect import blends as shots_blends
 
 PUBLISHED = ("climate", "news", "ngc", "soccer")  # the other clips are model-labelled
 # The two values that were chosen by their score on these clips.

@@ -19,9 +19,9 @@ from sklearn.linear_model import MultiTaskLasso
 from sklearn.manifold import TSNE
 from threadpoolctl import threadpool_limits
 
-from mvsum.tasks.embedding import EmbeddingSettings, Objective, embed
-from mvsum.tasks.proximity import paper_proximity
-from mvsum.tasks.selection import SelectionSettings, select
+from mvsum.tasks.solvers.embedding import EmbeddingSettings, Objective, embed
+from mvsum.tasks.solvers.proximity import paper_proximity
+from mvsum.tasks.solvers.selection import SelectionSettings, select
 
 
 def timed(function, *arguments):

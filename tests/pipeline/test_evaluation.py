@@ -9,11 +9,11 @@ from PIL import Image
 
 import mvsum
 from mvsum.cli.evaluate import command
-from mvsum.errors import MvsumError
 from mvsum.evaluation.boundaries import Transition, read_boundaries, score_boundaries
 from mvsum.evaluation.events import Event, Span, evaluate_events, read_events, score_events
 from mvsum.evaluation.keyframes import evaluate_keyframes
 from mvsum.evaluation.scores import Score
+from mvsum.model.errors import MvsumError
 from mvsum.synthetic.network import make_network
 
 HEADER = "event,camera,start,end\n"

@@ -9,8 +9,8 @@ from numbered import write_video
 from PIL import Image, ImageColor
 
 from mvsum import shot_report
-from mvsum.errors import MvsumError
-from mvsum.shot_plot import COLOURS
+from mvsum.model.errors import MvsumError
+from mvsum.render.shot_plot import COLOURS
 from mvsum.shot_report import find_shots
 
 

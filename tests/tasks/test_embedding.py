@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import squareform
 from sklearn.manifold._t_sne import _kl_divergence
 
-from mvsum.tasks import embedding
-from mvsum.tasks.embedding import EmbeddingSettings, Objective, embed, kernel
-from mvsum.tasks.proximity import distances, joint, paper_proximity
+from mvsum.tasks.solvers import embedding
+from mvsum.tasks.solvers.embedding import EmbeddingSettings, Objective, embed, kernel
+from mvsum.tasks.solvers.proximity import distances, joint, paper_proximity
 
 
 def clustered(count, seed=0):

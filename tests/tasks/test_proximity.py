@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from mvsum.tasks.proximity import distances, gaussian, joint, paper_proximity, slh
+from mvsum.tasks.solvers.proximity import distances, gaussian, joint, paper_proximity, slh
 
 
 def test_distances_match_scipy_far_from_the_origin():

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import MultiTaskLasso
 
-from mvsum.tasks.selection import SelectionSettings, select
+from mvsum.tasks.solvers.selection import SelectionSettings, select
 
 
 def equation_6(points, rows, penalty):

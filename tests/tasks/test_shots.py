@@ -8,7 +8,7 @@ from edits import as_bytes, scenery, shot, transition
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mvsum.tasks.shots import PAPER, ShotSettings, detect_shots
+from mvsum.tasks.shots.detect import PAPER, ShotSettings, detect_shots
 
 DEFAULT = ShotSettings()
 BOTH = pytest.mark.parametrize("method", [DEFAULT, PAPER], ids=["default", "paper"])

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from edits import as_bytes, scenery, shot
 
-from mvsum.tasks.shots import PAPER, ShotSettings, split_samples
+from mvsum.tasks.shots.detect import PAPER, ShotSettings, split_samples
 
 
 def starts(clip, times=None, method=None):

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tensorly.decomposition import partial_tucker, tucker
 
-from mvsum.tasks import tensor
+from mvsum.tasks.shots import tensor
 
 EXACT = {"tolerance": 1e-13, "max_sweeps": 300, "choose_rank": False}
 

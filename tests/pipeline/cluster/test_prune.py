@@ -7,7 +7,7 @@ from servers import run_mvsum
 
 import mvsum
 from mvsum.cluster import ledger
-from mvsum.errors import MvsumError, UsageError
+from mvsum.model.errors import MvsumError, UsageError
 from mvsum.prune import prune
 from mvsum.storage import Store, StoreError
 from mvsum.synthetic.network import make_network

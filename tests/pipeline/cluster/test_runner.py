@@ -15,8 +15,8 @@ from servers import TESTS, is_gone, start, until
 
 from mvsum.cluster import runner as runners
 from mvsum.cluster.runner import Crashed, embedded_runner
-from mvsum.errors import MvsumError, UsageError
-from mvsum.progress import Bars, Lines
+from mvsum.model.errors import MvsumError, UsageError
+from mvsum.model.progress import Bars, Lines
 from mvsum.storage import Store
 
 SCRIPT = f"""

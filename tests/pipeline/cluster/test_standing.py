@@ -25,9 +25,9 @@ from servers import (
 import mvsum
 from mvsum.cluster import ledger, preflight, runner
 from mvsum.cluster.jobs import cancel_job, job_status, list_jobs, wait_for_job
-from mvsum.errors import MvsumError, UsageError
-from mvsum.inputs.model import Camera, Clip, Network
-from mvsum.progress import Silent
+from mvsum.model.cameras import Camera, Clip, Network
+from mvsum.model.errors import MvsumError, UsageError
+from mvsum.model.progress import Silent
 from mvsum.storage import Store
 from mvsum.tasks.decode.source import Source
 

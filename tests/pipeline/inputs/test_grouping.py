@@ -4,10 +4,10 @@ import sys
 import pytest
 from trees import file_counts, file_names, plant, skipped
 
-from mvsum.errors import MvsumError, UsageError
 from mvsum.inputs import kinds, walk
 from mvsum.inputs.scan import scan
 from mvsum.inputs.stamps import stamp_of
+from mvsum.model.errors import MvsumError, UsageError
 
 T0, T1 = "20260314090000", "20260314091000"
 TREES = {

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from trees import file_counts, file_names, frigate_names, plant, skipped, utc
 
-from mvsum.errors import UsageError
 from mvsum.inputs import kinds
 from mvsum.inputs.layouts import LAYOUTS, FolderReader, user_layout
 from mvsum.inputs.scan import scan
+from mvsum.model.errors import UsageError
 
 BERLIN = "Europe/Berlin"
 # Layout: the path of a file from s to e, and the camera that it names.

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from trees import file_counts, file_names, frigate_names, plant, utc
 
-from mvsum.errors import MvsumError, UsageError
 from mvsum.inputs import listing
 from mvsum.inputs.scan import scan
-from mvsum.inputs.times import on_day_of
+from mvsum.model.errors import MvsumError, UsageError
+from mvsum.model.times import on_day_of
 
 FIRST = datetime(2026, 2, 26, 22, 7)
 ZONE = "America/New_York"

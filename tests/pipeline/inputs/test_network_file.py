@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from trees import file_counts, file_names, frigate_names, plant, utc
 
-from mvsum.errors import MvsumError
 from mvsum.inputs.regions import mask
 from mvsum.inputs.scan import scan
+from mvsum.model.errors import MvsumError
 
 
 def network(folder, text, **options):

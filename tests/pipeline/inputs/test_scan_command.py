@@ -10,9 +10,9 @@ import pytest
 from PIL import Image
 from trees import file_counts, frigate_names, plant, utc
 
-from mvsum.errors import MvsumError
 from mvsum.inputs.scan import scan
 from mvsum.inputs.stamps import stamp_of
+from mvsum.model.errors import MvsumError
 
 NINE = datetime(2026, 3, 14, 9)
 

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from trees import utc
 
-from mvsum.errors import UsageError
-from mvsum.inputs.names import choose_cameras
-from mvsum.inputs.times import Length, Moment, format_seconds, format_wall, parse_length, parse_moment, window
-from mvsum.inputs.zones import instants, zone_name
+from mvsum.model.errors import UsageError
+from mvsum.model.names import choose_cameras
+from mvsum.model.times import Length, Moment, format_seconds, format_wall, parse_length, parse_moment, window
+from mvsum.model.zones import instants, zone_name
 
 BERLIN = "Europe/Berlin"
 NOW = utc("2026-03-15 11:00")

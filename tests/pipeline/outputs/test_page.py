@@ -11,8 +11,8 @@ from numbered import read_number
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from mvsum.inputs.model import Problem
-from mvsum.outputs.page import write_page
+from mvsum.model.cameras import Problem
+from mvsum.render.page import write_page
 
 expect.set_options(timeout=20_000)
 

@@ -19,9 +19,10 @@ from handmade import YARD, Cam, make_analysis, make_yard, number_at
 from numbered import read_number, write_numbered
 from PIL import Image
 
-from mvsum.errors import MvsumError, UsageError
-from mvsum.inputs.model import Problem
-from mvsum.outputs import document, folder
+from mvsum.model.cameras import Problem
+from mvsum.model.errors import MvsumError, UsageError
+from mvsum.outputs import document
+from mvsum.render import folder
 
 
 def contents(out):
@@ -201,7 +202,7 @@ def test_a_save_that_fails_among_its_moves_is_undone(yard, tmp_path, monkeypatch
 KILLED_SAVE = """
 import os, sys
 from mvsum.analysis import Analysis
-from mvsum.result import Result
+from mvsum.model.result import Result
 from mvsum.storage import Store
 
 class Die:

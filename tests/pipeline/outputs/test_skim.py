@@ -13,8 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numbered import read_number
 
-from mvsum.outputs.canvas import arrange
-from mvsum.outputs.lettering import label
+from mvsum.render.canvas import arrange
+from mvsum.render.lettering import label
 
 
 def decode(path):

@@ -7,8 +7,8 @@ from handmade import BOX, NOON, Cam, make_analysis, make_yard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mvsum.errors import MvsumError, UsageError
-from mvsum.inputs.model import Problem
+from mvsum.model.cameras import Problem
+from mvsum.model.errors import MvsumError, UsageError
 
 
 def frames(summary):

@@ -16,7 +16,7 @@ from mvsum.tasks.decode.frames import frames_at, frames_between
 from mvsum.tasks.decode.probe import header, probe
 from mvsum.tasks.decode.sampling import DecodeSettings, sample
 from mvsum.tasks.decode.source import DecodeError, Source
-from mvsum.tasks.features import hsv_histograms, rgb_histogram, to_rgb
+from mvsum.tasks.features.histograms import hsv_histograms, rgb_histogram, to_rgb
 
 NUMBER = 0b0000_0000_0001_0111
 """Its picture is unlike each of its turns and mirror images."""

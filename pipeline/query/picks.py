@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mvsum.model.result import PlacedClip
+from mvsum.model.scope import Scope, file_at, tidy
 from mvsum.outputs.document import Box, Keyframe, View
-from mvsum.outputs.scope import Scope, file_at, tidy
-from mvsum.result import PlacedClip
 
 FILLER_SECONDS = 1.0
 """The longest span given to a frame that belongs to no item."""
@@ -44,7 +44,7 @@ class Pick:
 def rows_within(scope: Scope) -> tuple[np.ndarray, np.ndarray]:
     """Masks of the ranking's rows: the frame lies in the selection, and the span overlaps it."""
     ranking = scope.result.ranking
-    cameras = range(len(scope.result.overview.tracks))
+    cameras = range(len(scope.result.overview.cameras))
     low, high = np.array([scope.windows.get(c, (math.inf, -math.inf)) for c in cameras])[ranking.camera].T
     return (ranking.time >= low) & (ranking.time < high), (ranking.start < high) & (ranking.end > low)
 
@@ -184,7 +184,7 @@ def locate(scope: Scope, frame: Frame) -> tuple[PlacedClip, float]:
 def _view(scope: Scope, frame: Frame, image: str) -> View:
     clip, file_time = locate(scope, frame)
     return View(
-        camera=scope.track(frame.camera).name,
+        camera=scope.camera(frame.camera).name,
         time=tidy(frame.time),
         start=tidy(frame.start),
         end=tidy(frame.end),

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mvsum.tasks import tensor
-from mvsum.tasks.shots_drift import Change, highest_ranks
-from mvsum.tasks.shots_settings import ShotSettings
-from mvsum.tasks.shots_stream import Stream
+from mvsum.tasks.shots import tensor
+from mvsum.tasks.shots.drift import Change, highest_ranks
+from mvsum.tasks.shots.settings import ShotSettings
+from mvsum.tasks.shots.stream import Stream
 
 _LAYOUT_RANK_SHARE = 0.25
 _LEGS = 4  # a stretch's path is measured in this many legs

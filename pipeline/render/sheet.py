@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from PIL import Image, ImageOps
 
-from mvsum.outputs.lettering import label
-from mvsum.outputs.pictures import thumbnail_of
+from mvsum.render.lettering import label
+from mvsum.render.pictures import thumbnail_of
 
 if TYPE_CHECKING:
     from mvsum.summary import Summary
@@ -24,7 +24,7 @@ def write_sheet(summary: "Summary", folder: Path, name: str) -> None:
         zip(summary.keyframes[:MOST_TILES], (pick.best for pick in summary.picks), strict=False),
         key=lambda tile: tile[1].time + scope.to_shared(tile[1].camera),
     )
-    shapes = sorted(scope.track(f.camera).height / scope.track(f.camera).width for _, f in tiles)
+    shapes = sorted(scope.camera(f.camera).height / scope.camera(f.camera).width for _, f in tiles)
     size = _TILE_WIDTH, round(_TILE_WIDTH * min(max(shapes[len(shapes) // 2], 0.25), 1.8))
     columns = min(math.ceil(math.sqrt(len(tiles))), 8)
     step_x, step_y = size[0] + _GAP, size[1] + _CAPTION + _GAP

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from mvsum.errors import UsageError
+from mvsum.model.errors import UsageError
 
 _DIGITS = re.compile(r"([0-9]+)")
 

@@ -16,13 +16,13 @@ import numpy as np
 from av.video.frame import PictureType
 from PIL import Image
 
-from mvsum.outputs.canvas import Canvas, Size, Tile, arrange, centred, fitted
-from mvsum.outputs.cuts import Cut, Placed
+from mvsum.model.progress import Progress
 from mvsum.outputs.document import Skim
-from mvsum.outputs.lettering import label
-from mvsum.outputs.reel import Piece
-from mvsum.outputs.sources import READ_ERRORS, Sources
-from mvsum.progress import Progress
+from mvsum.query.cuts import Cut, Placed
+from mvsum.query.reel import Piece
+from mvsum.render.canvas import Canvas, Size, Tile, arrange, centred, fitted
+from mvsum.render.lettering import label
+from mvsum.render.sources import READ_ERRORS, Sources
 from mvsum.tasks.decode.frames import frames_at, frames_between
 from mvsum.tasks.decode.probe import header
 from mvsum.tasks.decode.source import Loss
@@ -66,7 +66,7 @@ class _Player:
             piece, camera = placed.piece, placed.piece.camera
             for index, (time, picture) in enumerate(self._frames(piece, tile.size)):
                 clock = scope.clock(camera, time) if with_clock else ""
-                name, number = scope.track(camera).name, self._numbers[camera]
+                name, number = scope.camera(camera).name, self._numbers[camera]
                 text = self._label(name, number, clock, tile.text_pixels, tile.size[0])
                 # The first frame opens its piece, or the previous piece's last frame would linger.
                 skim_time = placed.skim_time + (time - piece.start if index else 0.0)
@@ -146,8 +146,11 @@ def _video_frames(
 
 def write_skim(sources: Sources, cuts: Sequence[Cut], skim: Skim, folder: Path, progress: Progress) -> float:
     """Returns the seconds of footage that had to come from the store."""
-    tracks = [sources.scope.track(cut.main[0].piece.camera) for cut in cuts]
-    tiles = arrange([(track.width, track.height) for track in tracks], max(len(cut.beside) for cut in cuts))
+    analyzed_cameras = [sources.scope.camera(cut.main[0].piece.camera) for cut in cuts]
+    tiles = arrange(
+        [(analyzed.width, analyzed.height) for analyzed in analyzed_cameras],
+        max(len(cut.beside) for cut in cuts),
+    )
     player, blank = _Player(sources), Canvas(tiles)
     path = str((folder / skim.video).absolute())
     with av.open(path, "w", format="mp4", container_options={"movflags": "+faststart"}) as container:

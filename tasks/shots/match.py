@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from mvsum.tasks import tensor
+from mvsum.tasks.shots import tensor
 
 HEIGHT, WIDTH = 24, 32  # of the thumbnails that are compared
 _BLOCK = 8

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mvsum.errors import MvsumError, UsageError
-from mvsum.outputs.cuts import reels
+from mvsum.model.errors import MvsumError, UsageError
+from mvsum.model.scope import file_at
+from mvsum.model.spans import TINY_SECONDS
 from mvsum.outputs.document import Keyframe
-from mvsum.outputs.reel import Piece
-from mvsum.outputs.scope import file_at
-from mvsum.spans import TINY_SECONDS
+from mvsum.query.cuts import reels
+from mvsum.query.reel import Piece
 
 if TYPE_CHECKING:
     from mvsum.summary import Summary
@@ -86,7 +86,7 @@ def write_otio(summary: "Summary", path: Path) -> None:
     for ranks, pieces in edit:
         for file, file_time, part in (media for piece in pieces for media in _media(piece)):
             clip = otio.schema.Clip(
-                name=f"{scope.track(part.camera).name}, {scope.clock(part.camera, part.start)}",
+                name=f"{scope.camera(part.camera).name}, {scope.clock(part.camera, part.start)}",
                 media_reference=otio.schema.ExternalReference(
                     file if "://" in file else Path(file).absolute().as_uri()
                 ),

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from mvsum.errors import MvsumError, UsageError
-from mvsum.inputs.times import format_seconds
-from mvsum.tasks.shots import Shots
+from mvsum.model.errors import MvsumError, UsageError
+from mvsum.model.times import format_seconds
+from mvsum.tasks.shots.detect import Shots
 
 _WIDTH, _HEIGHT = 1600, 480
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, _WIDTH - 36, 52, _HEIGHT - 40

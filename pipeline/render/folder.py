@@ -15,9 +15,9 @@ from pathlib import Path
 import locket
 import msgspec
 
-from mvsum.errors import MvsumError, UsageError
-from mvsum.outputs.cuts import SKIM_FILE
-from mvsum.outputs.exports import check_exports
+from mvsum.model.errors import MvsumError, UsageError
+from mvsum.query.cuts import SKIM_FILE
+from mvsum.render.exports import check_exports
 
 SUMMARY_FILE = "summary.json"
 PAGE_FILE = "index.html"

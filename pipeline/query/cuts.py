@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mvsum.model.scope import Scope, file_at, tidy
+from mvsum.model.spans import union
 from mvsum.outputs.document import Chapter, Excerpt, Layout, Skim
-from mvsum.outputs.picks import Frame, Pick
-from mvsum.outputs.reel import Piece, Reel
-from mvsum.outputs.scope import Scope, file_at, tidy
-from mvsum.spans import union
+from mvsum.query.picks import Frame, Pick
+from mvsum.query.reel import Piece, Reel
 
 SKIM_FILE = "skim.mp4"
 SHORTEST_SECONDS = 2.0
@@ -163,7 +163,7 @@ def describe(scope: Scope, cuts: Sequence[Cut], requested_seconds: float, layout
     def excerpt(placed: Placed) -> Excerpt:
         piece = placed.piece
         return Excerpt(
-            camera=scope.track(piece.camera).name,
+            camera=scope.camera(piece.camera).name,
             start=piece.start,
             end=piece.end,
             file=file_at(piece.clip, piece.file_start),
@@ -176,7 +176,7 @@ def describe(scope: Scope, cuts: Sequence[Cut], requested_seconds: float, layout
         opening = cut.main[0]
         camera = opening.piece.camera
         return Chapter(
-            title=f"{scope.track(camera).name}, {scope.clock(camera, opening.piece.start)}",
+            title=f"{scope.camera(camera).name}, {scope.clock(camera, opening.piece.start)}",
             skim_time=opening.skim_time,
             seconds=tidy(cut.skim_end - opening.skim_time),
             ranks=cut.ranks,

@@ -10,10 +10,10 @@ from typing import TypeVar
 
 from PIL import Image
 
+from mvsum.model.progress import Progress
 from mvsum.outputs.document import Keyframe
-from mvsum.outputs.picks import Frame, Pick, locate
-from mvsum.outputs.sources import THREADS, Sources
-from mvsum.progress import Progress
+from mvsum.query.picks import Frame, Pick, locate
+from mvsum.render.sources import THREADS, Sources
 
 THUMBNAIL_SIZE = (640, 480)
 _FULL_QUALITY, _THUMBNAIL_QUALITY = 92, 82

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from mvsum.errors import UsageError
-from mvsum.inputs.zones import instants, zone_name
+from mvsum.model.errors import UsageError
+from mvsum.model.zones import instants, zone_name
 
 
 @dataclass(frozen=True, slots=True)

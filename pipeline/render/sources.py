@@ -7,12 +7,12 @@ import numpy as np
 from PIL import Image
 
 from mvsum.inputs.stamps import stamp_of
-from mvsum.outputs.picks import Frame, locate
-from mvsum.outputs.scope import Scope
-from mvsum.result import PlacedClip
+from mvsum.model.result import PlacedClip
+from mvsum.model.scope import Scope
+from mvsum.model.wording import counted
+from mvsum.query.picks import Frame, locate
 from mvsum.tasks.decode.frames import frames_at
 from mvsum.tasks.decode.source import DecodeError
-from mvsum.wording import counted
 
 THREADS = min(os.cpu_count() or 1, 8)
 READ_ERRORS = (DecodeError, PermissionError, FileNotFoundError)
@@ -49,9 +49,9 @@ class Sources:
         height, width = frame.shape[:2]
         ycbcr = np.ascontiguousarray(frame[..., [0, 2, 1]])
         picture = Image.frombytes("YCbCr", (width, height), ycbcr.tobytes()).convert("RGB")
-        track = self.scope.track(camera)
-        scale = min(max(width / track.width, height / track.height), 1.0)
-        size = max(round(track.width * scale), 1), max(round(track.height * scale), 1)
+        analyzed = self.scope.camera(camera)
+        scale = min(max(width / analyzed.width, height / analyzed.height), 1.0)
+        size = max(round(analyzed.width * scale), 1), max(round(analyzed.height * scale), 1)
         return picture.resize(size, Image.Resampling.LANCZOS)
 
     def pictures(self, frames: Sequence[Frame]) -> Iterator[tuple[Image.Image, bool]]:

@@ -1,7 +1,7 @@
 """Cuts, told from fast motion and flashes."""
 
-from mvsum.tasks.shots_drift import Change
-from mvsum.tasks.shots_stream import Stream
+from mvsum.tasks.shots.drift import Change
+from mvsum.tasks.shots.stream import Stream
 
 NEIGHBOURS = 3  # steps on each side of a cut that show how much mismatch motion alone makes
 _RETURNED = 0.6  # a flash is over when the mismatch falls to this share of its first

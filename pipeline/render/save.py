@@ -7,16 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mvsum.errors import MvsumError
-from mvsum.outputs import folder
+from mvsum.model.errors import MvsumError
+from mvsum.model.progress import Progress, finish, reporter
+from mvsum.model.wording import counted
 from mvsum.outputs.document import Document, Keyframe
-from mvsum.outputs.exports import check_exports, write_csv, write_otio
-from mvsum.outputs.page import write_page
-from mvsum.outputs.pictures import write_pictures
-from mvsum.outputs.sheet import write_sheet
-from mvsum.outputs.sources import Sources
-from mvsum.progress import Progress, finish, reporter
-from mvsum.wording import counted
+from mvsum.render import folder
+from mvsum.render.exports import check_exports, write_csv, write_otio
+from mvsum.render.page import write_page
+from mvsum.render.pictures import write_pictures
+from mvsum.render.sheet import write_sheet
+from mvsum.render.sources import Sources
 
 if TYPE_CHECKING:
     from mvsum.summary import Summary
@@ -57,7 +57,7 @@ def _write_media(summary: "Summary", staged: Path, progress: Progress) -> "Summa
     if summary.keyframes:
         write_sheet(summary, staged, folder.SHEET_FILE)
     if summary.skim:
-        from mvsum.outputs.skim import write_skim
+        from mvsum.render.skim import write_skim
 
         if seconds := write_skim(sources, summary.cuts, summary.skim, staged, progress):
             degraded.append(f"{seconds:.1f} s of video in the skim")

@@ -12,13 +12,13 @@ import jinja2
 import numpy as np
 from PIL import Image
 
-from mvsum.outputs import folder
-from mvsum.outputs.picks import rows_within
-from mvsum.outputs.pictures import each_picture, shrunk
-from mvsum.outputs.scope import Scope
-from mvsum.outputs.sources import Sources
-from mvsum.spans import Span, union
-from mvsum.wording import counted
+from mvsum.model.scope import Scope
+from mvsum.model.spans import Span, union
+from mvsum.model.wording import counted
+from mvsum.query.picks import rows_within
+from mvsum.render import folder
+from mvsum.render.pictures import each_picture, shrunk
+from mvsum.render.sources import Sources
 
 if TYPE_CHECKING:
     from mvsum.summary import Summary
@@ -86,12 +86,16 @@ def _data(summary: "Summary") -> dict[str, Any]:
     # A bin narrower than the spacing of samples would draw steady activity as stripes.
     most_samples = max(len(scope.sample_range(camera)) for camera in scope.windows)
     bins = min(max(int(min(span[1] - span[0], most_samples)), 1), _BINS)
-    tracks = [scope.track(camera) for camera in scope.windows]
-    zeros = [track.origin - track.shift_seconds for track in tracks if track.origin is not None]
+    analyzed_cameras = [scope.camera(camera) for camera in scope.windows]
+    zeros = [
+        analyzed.origin - analyzed.shift_seconds
+        for analyzed in analyzed_cameras
+        if analyzed.origin is not None
+    ]
     return {
         "summary": summary.to_json(),
         "span": span,
-        "wallZero": zeros[0] if len(zeros) == len(tracks) else None,
+        "wallZero": zeros[0] if len(zeros) == len(analyzed_cameras) else None,
         "lanes": [_lane(scope, camera, span, bins) for camera in scope.windows],
         "points": _points(scope),
         "places": [_place(pick.best.position) for pick in summary.picks],

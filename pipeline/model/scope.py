@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mvsum.errors import MvsumError
-from mvsum.inputs.model import Problem
-from mvsum.inputs.names import choose_cameras
-from mvsum.inputs.times import When, format_seconds, format_wall, on_day_of, window
-from mvsum.inputs.zones import zone_name
+from mvsum.model.cameras import Problem
+from mvsum.model.errors import MvsumError
+from mvsum.model.names import choose_cameras
+from mvsum.model.result import AnalyzedCamera, Gap, PlacedClip, Result
+from mvsum.model.spans import TINY_SECONDS, Span, clipped, total_seconds, union
+from mvsum.model.times import When, format_seconds, format_wall, on_day_of, window
+from mvsum.model.wording import counted
+from mvsum.model.zones import zone_name
 from mvsum.outputs.document import CameraReport
-from mvsum.result import Gap, PlacedClip, Result, Track
-from mvsum.spans import TINY_SECONDS, Span, clipped, total_seconds, union
-from mvsum.wording import counted
 
 EVERYTHING = (-math.inf, math.inf)
 
@@ -52,17 +52,24 @@ class Scope:
         cameras: str | Sequence[str] | None = None,
         timezone: str | None = None,
     ) -> "Scope":
-        tracks = result.overview.tracks
+        analyzed_cameras = result.overview.cameras
         zone = zone_name(timezone or result.overview.timezone)
-        names = [track.name for track in tracks]
+        names = [analyzed.name for analyzed in analyzed_cameras]
         wanted = [cameras] if isinstance(cameras, str) else cameras
-        chosen = sorted(choose_cameras(wanted, names)) if wanted else range(len(tracks))
+        chosen = sorted(choose_cameras(wanted, names)) if wanted else range(len(analyzed_cameras))
         walls = [
-            t.origin + edge for t in tracks if t.origin is not None for span in t.covered for edge in span
+            t.origin + edge
+            for t in analyzed_cameras
+            if t.origin is not None
+            for span in t.covered
+            for edge in span
         ]
         period = [on_day_of((min(walls), max(walls)), when, zone) if walls else when for when in (start, end)]
         windows = {
-            c: window(period[0], period[1], zone, tracks[c].origin, tracks[c].shift_seconds) for c in chosen
+            c: window(
+                period[0], period[1], zone, analyzed_cameras[c].origin, analyzed_cameras[c].shift_seconds
+            )
+            for c in chosen
         }
         scope = cls(result, windows, zone)
         if (start is not None or end is not None) and not any(map(scope.covered, windows)):
@@ -70,11 +77,11 @@ class Scope:
             raise MvsumError(f"{result.store.url}: no footage in that period; the analysis covers {held}")
         return scope
 
-    def track(self, camera: int) -> Track:
-        return self.result.overview.tracks[camera]
+    def camera(self, camera: int) -> AnalyzedCamera:
+        return self.result.overview.cameras[camera]
 
     def covered(self, camera: int) -> list[Span]:
-        return clipped(self.track(camera).covered, self.windows[camera])
+        return clipped(self.camera(camera).covered, self.windows[camera])
 
     def sample_range(self, camera: int, span: Span = EVERYTHING) -> range:
         """The stored samples that lie in both the period and `span`."""
@@ -84,7 +91,7 @@ class Scope:
 
     def to_shared(self, camera: int) -> float:
         """Added to the camera's times, gives the timeline on which cameras are in step."""
-        return self.track(camera).shift_seconds + self.track(camera).offset_seconds
+        return self.camera(camera).shift_seconds + self.camera(camera).offset_seconds
 
     def covered_seconds(self) -> float:
         """The time that any selected camera covers."""
@@ -92,7 +99,7 @@ class Scope:
         return total_seconds(union((a + s, b + s) for c, s in shifts.items() for a, b in self.covered(c)))
 
     def wall_time(self, camera: int, time: float) -> str | None:
-        origin = self.track(camera).origin
+        origin = self.camera(camera).origin
         return None if origin is None else format_wall(origin + time, self.timezone)
 
     def clock(self, camera: int, time: float) -> str:
@@ -103,11 +110,11 @@ class Scope:
     def period(self) -> str:
         """From the first footage to the last, for people to read."""
         ends = [
-            (t + self.track(c).shift_seconds, c, t) for c in self.windows for s in self.covered(c) for t in s
+            (t + self.camera(c).shift_seconds, c, t) for c in self.windows for s in self.covered(c) for t in s
         ]
         if not ends:
             return "no readable footage"
-        if any(self.track(camera).origin is None for camera in self.windows):
+        if any(self.camera(camera).origin is None for camera in self.windows):
             return f"{format_seconds(min(ends)[0])} to {format_seconds(max(ends)[0])}"
         first, last = self.clock(*min(ends)[1:]), self.clock(*max(ends)[1:])
         day = first.partition(" ")[0]
@@ -117,33 +124,35 @@ class Scope:
         """The camera's unreadable footage that touches the period."""
         low, high = self.windows[camera]
         return [
-            gap for gap in self.track(camera).lost if gap.start < high and (gap.end > low or gap.start >= low)
+            gap
+            for gap in self.camera(camera).lost
+            if gap.start < high and (gap.end > low or gap.start >= low)
         ]
 
     def report(self, camera: int) -> CameraReport:
-        track = self.track(camera)
-        seconds, lost = track.seconds, track.expected_seconds - track.seconds
-        if self.covered(camera) != list(track.covered):
+        analyzed = self.camera(camera)
+        seconds, lost = analyzed.seconds, analyzed.expected_seconds - analyzed.seconds
+        if self.covered(camera) != list(analyzed.covered):
             covered = self.covered(camera)
             seconds = min(total_seconds(covered), seconds)
             damaged = clipped([(gap.start, gap.end) for gap in self.lost(camera)], self.windows[camera])
             unread = total_seconds(union(covered + damaged)) - total_seconds(covered)
             lost = min(round(unread, 3), lost)
-        shifts = tidy(track.shift_seconds), tidy(track.offset_seconds)
+        shifts = tidy(analyzed.shift_seconds), tidy(analyzed.offset_seconds)
         return CameraReport(
-            track.name, tidy(seconds), tidy(seconds + lost), *shifts, track.width, track.height
+            analyzed.name, tidy(seconds), tidy(seconds + lost), *shifts, analyzed.width, analyzed.height
         )
 
     def problems(self) -> tuple[Problem, ...]:
         """The analysis's problems that touch the selection."""
-        problems, cameras = self.result.overview.problems, range(len(self.result.overview.tracks))
+        problems, cameras = self.result.overview.problems, range(len(self.result.overview.cameras))
         if not problems or self.windows == dict.fromkeys(cameras, EVERYTHING):
             return problems
         inside = {gap.file for camera in self.windows for gap in self.lost(camera)}
         selected = tuple(problem for problem in problems if problem.file in inside)
         # A folder that never opened belongs to no camera, and its name may tell of what was left out.
         unplaced = {problem.file for problem in problems} - {
-            g.file for c in cameras for g in self.track(c).lost
+            g.file for c in cameras for g in self.camera(c).lost
         }
         if not unplaced:
             return selected

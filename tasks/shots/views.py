@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-from mvsum.tasks.shots_drift import Change
-from mvsum.tasks.shots_match import HEIGHT, WIDTH
-from mvsum.tasks.shots_stream import Stream
+from mvsum.tasks.shots.drift import Change
+from mvsum.tasks.shots.match import HEIGHT, WIDTH
+from mvsum.tasks.shots.stream import Stream
 
 # Mismatch that makes a new view, as multiples of the setting, which is for consecutive frames.
 _SUDDEN_FACTOR = 1.5

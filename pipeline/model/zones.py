@@ -4,8 +4,8 @@ import re
 import zoneinfo
 from datetime import datetime
 
-from mvsum.errors import UsageError
-from mvsum.inputs.names import folded, suggestion
+from mvsum.model.errors import UsageError
+from mvsum.model.names import folded, suggestion
 
 _WHOLE_HOURS = re.compile(r"(?:utc|gmt)? ?([+-])(\d\d?)(?::?00)?")
 

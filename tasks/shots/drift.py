@@ -12,9 +12,9 @@ from typing import Literal
 
 import numpy as np
 
-from mvsum.tasks import tensor
-from mvsum.tasks.shots_settings import ShotSettings
-from mvsum.tasks.shots_stream import Stream
+from mvsum.tasks.shots import tensor
+from mvsum.tasks.shots.settings import ShotSettings
+from mvsum.tasks.shots.stream import Stream
 
 _SHORTEST_WINDOW = 3  # frames: two differences are the fewest that have a deviation
 _SMALL_MODE = 4  # a mode of up to this size, such as colour, may keep its full rank

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mvsum.outputs.scope import Scope, tidy
-from mvsum.result import PlacedClip
-from mvsum.spans import TINY_SECONDS
+from mvsum.model.result import PlacedClip
+from mvsum.model.scope import Scope, tidy
+from mvsum.model.spans import TINY_SECONDS
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mvsum.tasks.shots_match import Texture, bars, mismatch
+from mvsum.tasks.shots.match import Texture, bars, mismatch
 
 _RATE_FRAMES = 32  # the rate is measured on this many
 _HIGHEST_RATE = 120.0  # bounds the frames held for slow-motion footage and for times that stand still

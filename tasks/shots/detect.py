@@ -12,13 +12,13 @@ from typing import Literal
 
 import numpy as np
 
-from mvsum.tasks.shots_blends import BlendFinder
-from mvsum.tasks.shots_cuts import NEIGHBOURS, judge_cut
-from mvsum.tasks.shots_drift import Change, Tracker
-from mvsum.tasks.shots_match import HEIGHT, WIDTH, thumbnail
-from mvsum.tasks.shots_settings import PAPER, ShotSettings
-from mvsum.tasks.shots_stream import Stream
-from mvsum.tasks.shots_views import judge_sample, sample_thumbnails, slow_changes, without_passers
+from mvsum.tasks.shots.blends import BlendFinder
+from mvsum.tasks.shots.cuts import NEIGHBOURS, judge_cut
+from mvsum.tasks.shots.drift import Change, Tracker
+from mvsum.tasks.shots.match import HEIGHT, WIDTH, thumbnail
+from mvsum.tasks.shots.settings import PAPER, ShotSettings
+from mvsum.tasks.shots.stream import Stream
+from mvsum.tasks.shots.views import judge_sample, sample_thumbnails, slow_changes, without_passers
 
 __all__ = ["PAPER", "Boundary", "ShotSettings", "Shots", "detect_shots", "frame_size", "split_samples"]
 

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from mvsum.inputs.model import Problem
+from mvsum.model.cameras import Problem
 from mvsum.storage import Store, StoreError
 from mvsum.tasks.decode.source import Source
 from mvsum.tasks.tables import columns
@@ -23,7 +23,7 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class Track:
+class AnalyzedCamera:
     """One camera. Times are seconds on its own clock."""
 
     name: str
@@ -49,7 +49,7 @@ class Track:
 class Overview:
     """What an analysis covers."""
 
-    tracks: tuple[Track, ...]
+    cameras: tuple[AnalyzedCamera, ...]
     problems: tuple[Problem, ...]
     timezone: str
     settings: dict[str, Any]
@@ -110,7 +110,7 @@ class Ranking:
     is_scene: np.ndarray
     """True for shots of edited or hand-held video, any of which may fill a long skim."""
     camera: np.ndarray
-    """Index into `Overview.tracks`."""
+    """Index into `Overview.cameras`."""
     sample: np.ndarray
     """Index into that camera's `Samples`."""
     time: np.ndarray
@@ -136,7 +136,8 @@ class Result:
 
     @cached_property
     def overview(self) -> Overview:
-        return msgspec.convert(self.store.meta("analyses", self.key), Overview)
+        meta = self.store.meta("analyses", self.key)
+        return msgspec.convert({"cameras": meta.get("tracks"), **meta}, Overview)
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -144,7 +145,7 @@ class Result:
 
     def footage(self, camera: int) -> Footage:
         if camera not in self._footage:
-            key = self.overview.tracks[camera].key
+            key = self.overview.cameras[camera].key
             arrays = self.store.arrays("cameras", key)
             try:
                 clips, units = msgspec.json.decode(arrays.pop("files").data, type=_Files)

@@ -1,0 +1,1 @@
+"""What the parts share: times, cameras, scope and errors."""

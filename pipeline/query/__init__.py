@@ -1,0 +1,1 @@
+"""Selections, summaries and skim plans. Nothing here reads a pixel."""

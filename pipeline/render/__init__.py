@@ -1,0 +1,1 @@
+"""Pictures, skims, the page and exports."""

@@ -1,0 +1,1 @@
+"""Descriptors of frames and subjects."""

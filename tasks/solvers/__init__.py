@@ -1,0 +1,1 @@
+"""The mathematics of Panda, Das and Roy-Chowdhury: proximities, MM and FISTA."""
