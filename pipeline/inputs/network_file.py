@@ -13,7 +13,7 @@ from typing import Any
 from mvsum.inputs import listing
 from mvsum.inputs.layouts import Layout, user_layout
 from mvsum.model import times
-from mvsum.model.cameras import Region
+from mvsum.model.cameras import Area, Region
 from mvsum.model.errors import MvsumError, UsageError
 from mvsum.model.names import suggestion
 from mvsum.model.zones import zone_name
@@ -36,6 +36,7 @@ class CameraPlan:
     image_rate: float | None = None
     include: tuple[Region, ...] = ()
     ignore: tuple[Region, ...] = ()
+    overlaps: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Plan:
     image_rate: float = 1.0
     cameras: dict[str, CameraPlan] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
+    regions: dict[str, tuple[Area, ...]] = field(default_factory=dict)
     file: str | None = None
 
 
@@ -81,6 +83,7 @@ def read_network_file(file: str) -> Plan:
         "image_rate": _rate,
         "include": _regions,
         "ignore": _regions,
+        "overlaps": lambda value: () if value == [] else tuple(_texts(value)),
     }
     top_keys = {
         "inputs": paths,
@@ -89,6 +92,7 @@ def read_network_file(file: str) -> Plan:
         "image_rate": _rate,
         "cameras": _camera_tables,
         "settings": _table,
+        "regions": _table,
     }
     top = _read_keys(file, (), document, top_keys, dict.fromkeys(camera_keys, "under [cameras.NAME]"))
     misplaced = dict.fromkeys(top_keys, "at the top of the file, above the first table")
@@ -102,7 +106,11 @@ def read_network_file(file: str) -> Plan:
     if not cameras and "inputs" not in top:
         raise UsageError(f"{file}: it names no footage; give inputs, or files under [cameras.NAME]")
     settings = dict(_settings(file, top.pop("settings", {}), misplaced))
-    return Plan(**top, cameras=cameras, settings=settings, file=file)
+    regions = {}
+    for name, value in top.pop("regions", {}).items():
+        with at_key(file, "regions", name):
+            regions[name] = _areas(value)
+    return Plan(**top, cameras=cameras, settings=settings, regions=regions, file=file)
 
 
 def _load(file: str) -> dict[str, Any]:
@@ -247,6 +255,15 @@ def _offset_seconds(value: Any) -> float:
             f'expected seconds such as -3.5, or a length such as "1m30s", up to a year, not {value!r}'
         )
     return float(seconds)
+
+
+def _areas(value: Any) -> tuple[Area, ...]:
+    """Regions for every camera, or a table of them by camera."""
+    by_camera = value if isinstance(value, dict) else {None: value}
+    areas = tuple(Area(polygon, camera) for camera, each in by_camera.items() for polygon in _regions(each))
+    if not areas:
+        raise ValueError("the region is empty")
+    return areas
 
 
 def _regions(value: Any) -> tuple[Region, ...]:

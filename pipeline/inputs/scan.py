@@ -8,6 +8,7 @@ from dataclasses import replace
 from mvsum.inputs import kinds, listing
 from mvsum.inputs.network_file import Plan, read_network_file
 from mvsum.inputs.pruning import BEGINNINGS, EVERYTHING
+from mvsum.inputs.references import References
 from mvsum.inputs.report import Scan
 from mvsum.inputs.survey import Survey, View, earliest_origin
 from mvsum.inputs.walk import Findings
@@ -47,6 +48,7 @@ def scan(
             views, findings = _survey(plan, zone, first, last)
     where = plan.file or some_of(plan.inputs, 3)
     _require_footage(views, findings, where)
+    names = References(plan, [view.camera.name for view in views], findings)
     views = _chosen(views, cameras, findings)
     if len(views) > MAX_CAMERAS:
         raise MvsumError(
@@ -55,7 +57,8 @@ def scan(
         )
     if first or last:
         views = _within(views, first, last, zone, findings, where)
-    network = Network(tuple(view.camera for view in views), zone, tuple(findings.problems), plan.settings)
+    chosen = names.with_overlaps([view.camera for view in views])
+    network = Network(chosen, zone, tuple(findings.problems), plan.settings, names.regions)
     timings = tuple(view.timing for view in views)
     return Scan(network, timings, findings.skipped.grouped(), tuple(findings.notes), findings.pruned_folders)
 

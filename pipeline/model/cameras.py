@@ -48,6 +48,17 @@ class Camera:
     """The half-open span to analyze, on this camera's clock."""
     include: tuple[Region, ...] = ()
     ignore: tuple[Region, ...] = ()
+    overlaps: tuple[str, ...] | None = None
+    """The other cameras of the network that see some of the same ground. None: not stated."""
+
+
+@dataclass(frozen=True)
+class Area:
+    """One polygon of a named region."""
+
+    polygon: Region
+    camera: str | None = None
+    """None: in every camera. It may name a camera that a selection left out."""
 
 
 @dataclass(frozen=True)
@@ -60,3 +71,5 @@ class Network:
     problems: tuple[Problem, ...] = ()
     settings: dict[str, Any] = field(default_factory=dict)
     """From a network file, by dotted name."""
+    regions: dict[str, tuple[Area, ...]] = field(default_factory=dict)
+    """From a network file, by name."""

@@ -6,6 +6,7 @@ from trees import file_counts, file_names, frigate_names, plant, utc
 
 from mvsum.inputs.regions import mask
 from mvsum.inputs.scan import scan
+from mvsum.model.cameras import Area
 from mvsum.model.errors import MvsumError
 
 
@@ -88,6 +89,26 @@ def test_one_camera_of_an_archive_is_still_narrowed_by_folder(tmp_path, files):
     assert found.pruned_folders >= 6
 
 
+def test_overlaps_hold_both_ways_and_name_only_chosen_cameras(tmp_path):
+    plant(tmp_path, "a.mp4", "b.mp4", "c.mp4", "d.mp4", "e.mp4")
+    text = 'inputs = "."\n[cameras]\na.overlaps = ["B", "c"]\nb.overlaps = "e"\nd.overlaps = []'
+
+    def overlaps(**options):
+        return {c.name: c.overlaps for c in network(tmp_path, text, **options).network.cameras}
+
+    assert overlaps() == {"a": ("b", "c"), "b": ("a", "e"), "c": None, "d": (), "e": None}
+    assert overlaps(cameras="a,c") == {"a": ("c",), "c": None}
+
+
+def test_named_regions(tmp_path):
+    plant(tmp_path, "a.mp4", "b.mp4")
+    text = 'inputs = "."\n[regions]\ntop = [0, 0, 1, 0.5]\nporch.B = [[0, 0], [1, 0], [1, 1]]'
+    assert network(tmp_path, text, cameras="a").network.regions == {
+        "top": (Area(((0, 0), (1, 0), (1, 0.5), (0, 0.5))),),
+        "porch": (Area(((0, 0), (1, 0), (1, 1)), "b"),),
+    }
+
+
 DOOR = '[cameras.door]\nfiles = "a.mp4"\n'
 MISTAKES = {
     'timzone = "UTC"\n' + DOOR: "timzone: unknown key; did you mean 'timezone'",
@@ -108,6 +129,11 @@ MISTAKES = {
     DOOR + "image_rate = 0": "cameras.door.image_rate: ",
     DOOR + "[settings]\ndecode.widht = 100": "settings.decode.widht: .*decode.width",
     DOOR + "[settings.decode]\nwidth = -1": "settings.decode.width: ",
+    DOOR + 'overlaps = ["dor"]': "cameras.door.overlaps: .*did you mean 'door'",
+    DOOR + 'overlaps = ["door"]': "cameras.door.overlaps: .*itself",
+    DOOR + 'overlaps = "b"\n[cameras.b]\nfiles = "a.mp4"\noverlaps = []': "cameras.door.overlaps: .*none",
+    DOOR + "[regions]\nporch.dor = [0, 0, 1, 1]": "regions.porch: .*did you mean 'door'",
+    DOOR + "[regions]\nporch = []": "regions.porch: .*empty",
     DOOR + DOOR: "not valid TOML.*line 3",
     '[[cameras]]\nname = "door"': r"cameras: .*\[cameras.door\]",
     '[cameras.cam.1]\nfiles = "a.mp4"': r'cameras: .*\[cameras."cam.1"\]',
