@@ -10,7 +10,7 @@ from mvsum.model.cameras import Camera, Clip
 from mvsum.model.result import PlacedClip
 from mvsum.stages.keys import DECODING, digest
 from mvsum.tasks.decode.sampling import DecodeSettings
-from mvsum.tasks.decode.source import Probe
+from mvsum.tasks.decode.source import Probe, Source
 
 UNIT_SECONDS = 60.0
 WHOLE_FILE_SECONDS = 90.0
@@ -41,12 +41,16 @@ class Unit:
     @cached_property
     def key(self) -> str:
         # Where the files lie on the timeline is left out, so that other footage never moves a unit.
-        spans = [(p.clip.source.path, p.clip.source.rate, p.clip.stamp, p.start, p.end) for p in self.pieces]
+        spans = [(*_name(p.clip.source), p.clip.stamp, p.start, p.end) for p in self.pieces]
         return digest(DECODING, spans, self.settings)
 
 
 def probe_key(clip: Clip) -> str:
-    return digest(DECODING, clip.source.path, clip.source.rate, clip.stamp)
+    return digest(DECODING, *_name(clip.source), clip.stamp)
+
+
+def _name(source: Source) -> tuple[object, ...]:
+    return source.path, source.rate, *([] if source.stream is None else [source.stream])
 
 
 def needs_probe(clip: Clip) -> bool:

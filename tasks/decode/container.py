@@ -10,7 +10,7 @@ from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
 from mvsum.tasks.decode.files import File
-from mvsum.tasks.decode.source import MAX_PIXELS, DecodeError, check_size
+from mvsum.tasks.decode.source import MAX_PIXELS, DecodeError, Source, check_size
 
 DEMUXERS = (
     "mov,matroska,avi,mpegts,mpeg,flv,live_flv,asf,dhav,ifv,hxvs,luodat,mxg,mxf,nut,ogg,rm,wtv,dv,nuv,ivf,"
@@ -22,17 +22,18 @@ DEMUXERS = (
 _RAW_FORMATS = ("mpegvideo", "m4v", "h261", "h263", "h264", "hevc", "vvc", "vc1", "mjpeg")
 _PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"<MPD", b"<CompositionPlaylist", b"[playlist]", b"v=0")
 _MP4_BOXES = (b"ftyp", b"moov", b"mdat", b"free", b"wide", b"skip")
+_NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.dependent
 _BUFFER_BYTES = 2**16
 _DECODER_OPTIONS = {"max_pixels": str(2 * MAX_PIXELS)}
 """Stops a stream that outgrows its header. The margin is for padding."""
 
 
 class Container:
-    """The video stream of one file."""
+    """One video stream of one file."""
 
-    def __init__(self, path: str) -> None:
-        self._path = path
-        self.file = File(path)
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self.file = File(source.path)
         try:
             self._head = self.file.read(1024)
             self.file.check()
@@ -55,7 +56,7 @@ class Container:
         if skips_loop_filter not in self._decoders:
             codec = self.codec
             if self._decoders:
-                with contextlib.closing(Container(self._path)) as twin:
+                with contextlib.closing(Container(self._source)) as twin:
                     codec = twin.codec
             if skips_loop_filter:
                 codec.options["skip_loop_filter"] = "all"
@@ -92,7 +93,7 @@ class Container:
     def _open(self) -> None:
         self.input = self._open_input()
         try:
-            self.stream = _video_stream(self.input)
+            self.stream = _chosen_stream(self.input, self._source.stream)
             self.codec = self.stream.codec_context
             check_size(self.codec.width, self.codec.height)
         except DecodeError:
@@ -132,11 +133,20 @@ class Container:
         return "not a video file, or its beginning is damaged"
 
 
-def _video_stream(container: InputContainer) -> VideoStream:
-    streams = [each for each in container.streams.video if not each.disposition & Disposition.attached_pic]
+def footage_streams(container: InputContainer) -> list[VideoStream]:
+    """The video streams that can be decoded, less cover art and thumbnails. Raises DecodeError if none."""
+    streams = [each for each in container.streams.video if not each.disposition & _NOT_FOOTAGE]
     if not streams:
         raise DecodeError("it holds sound but no video" if container.streams.audio else "it holds no video")
     decodable = [each for each in streams if each.codec_context is not None]
     if not decodable:
         raise DecodeError("its video codec is unknown, or the video is encrypted")
-    return max(decodable, key=lambda each: each.codec_context.width * each.codec_context.height)
+    # Not every camera marks its preview picture as one.
+    return [each for each in decodable if each.frames != 1] or decodable
+
+
+def _chosen_stream(container: InputContainer, index: int | None) -> VideoStream:
+    streams = [each for each in footage_streams(container) if index in (None, each.index)]
+    if not streams:
+        raise DecodeError(f"it has no video stream {index}")
+    return max(streams, key=lambda each: each.codec_context.width * each.codec_context.height)

@@ -34,7 +34,7 @@ def frames_at(source: Source, times: Iterable[float], seekable: bool = False) ->
     due = deque(times)
     if not due:
         return
-    with Reader(source.path, seekable) as reader:
+    with Reader(source, seekable) as reader:
         decoder, painter = Decoder(reader.container), Painter(reader.container)
         reader.skip_to(due[0])
         for group in reader.groups():
@@ -74,7 +74,7 @@ def frames_between(
         yield from _images_between(source, start, end, size, format, lost)
         return
     start, end = start - _EPSILON_SECONDS, end - _EPSILON_SECONDS
-    with Reader(source.path, seekable) as reader:
+    with Reader(source, seekable) as reader:
         decoder, painter = Decoder(reader.container), Painter(reader.container)
         paint = painter.rgb if format == "rgb24" else painter.yuv
         reader.skip_to(start + _EPSILON_SECONDS)

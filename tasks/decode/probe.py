@@ -1,5 +1,6 @@
 """A source's length and size, from its header or from its packets."""
 
+import contextlib
 import math
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -8,7 +9,7 @@ import numpy as np
 
 from mvsum.tasks.decode import images
 from mvsum.tasks.decode.clock import LEAP_SECONDS
-from mvsum.tasks.decode.container import Container
+from mvsum.tasks.decode.container import Container, footage_streams
 from mvsum.tasks.decode.decoder import Decoder
 from mvsum.tasks.decode.pictures import Painter, Size
 from mvsum.tasks.decode.reader import Reader
@@ -29,11 +30,30 @@ class Header:
     """POSIX seconds."""
 
 
+@dataclass(frozen=True, slots=True)
+class Stream:
+    """A video stream of a file, and the size at which it is coded."""
+
+    index: int
+    """The value for `Source.stream`."""
+    width: int
+    height: int
+
+
+def video_streams(path: str) -> list[Stream]:
+    """A file's video streams, less cover art and thumbnails, from its header. Raises DecodeError if none."""
+    with contextlib.closing(Container(Source(path))) as container:
+        return [
+            Stream(each.index, each.codec_context.width, each.codec_context.height)
+            for each in footage_streams(container.input)
+        ]
+
+
 def header(source: Source) -> Header:
     """Read no further than the first frame, which alone tells the displayed size."""
     if source.images:
         return Header(images.time_of(source, len(source.images)), *images.sequence_size(source), None)
-    with Reader(source.path) as reader:
+    with Reader(source) as reader:
         container = reader.container
         return Header(container.stated_seconds, *_displayed_size(reader), _created(container))
 
@@ -42,10 +62,10 @@ def probe(source: Source) -> Probe:
     """Find where the footage ends, by demuxing all of it unless it has a sound index."""
     if source.images:
         return Probe(images.time_of(source, len(source.images)), *images.sequence_size(source), True)
-    with Reader(source.path) as reader:
+    with Reader(source) as reader:
         size = _displayed_size(reader)
         last_indexed = _indexed_seconds(reader.container)
-    with Reader(source.path, seekable=last_indexed is not None) as reader:
+    with Reader(source, seekable=last_indexed is not None) as reader:
         reader.skip_to(math.inf if last_indexed is None else last_indexed)
         return Probe(max(group.end for group in reader.groups()), *size, reader.proved_seekable)
 

@@ -13,7 +13,7 @@ from mvsum.tasks.decode.container import Container
 from mvsum.tasks.decode.groups import Group, split_groups
 from mvsum.tasks.decode.order import in_display_order
 from mvsum.tasks.decode.packets import CUT_SHORT, DAMAGED, Picture, read_pictures
-from mvsum.tasks.decode.source import DecodeError, Loss
+from mvsum.tasks.decode.source import DecodeError, Loss, Source
 
 _HEAD_PICTURES = 34
 """Enough to hold every picture that can be displayed before the first keyframe."""
@@ -27,8 +27,8 @@ _UNREAD_BYTES = 2**16
 class Reader:
     """One pass through a file, which can skip ahead."""
 
-    def __init__(self, path: str, seekable: bool = False) -> None:
-        self.container = Container(path)
+    def __init__(self, source: Source, seekable: bool = False) -> None:
+        self.container = Container(source)
         self._seekable = seekable
         self._target = -math.inf
         self._last: Group | None = None

@@ -14,6 +14,8 @@ class Source:
     path: str
     images: tuple[str, ...] = ()
     rate: float = 1.0
+    stream: int | None = None
+    """The index of the video stream among all streams of the file. None is the largest video stream."""
 
 
 @dataclass(frozen=True, slots=True)

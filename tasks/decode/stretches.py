@@ -36,7 +36,7 @@ def open_stretches(
     if source.images:
         yield ImageStretches(source, settings)
     else:
-        with Reader(source.path, seekable) as reader:
+        with Reader(source, seekable) as reader:
             yield VideoStretches(reader, settings)
 
 
