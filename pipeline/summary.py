@@ -12,7 +12,7 @@ from mvsum.model.scope import Scope
 from mvsum.model.wording import counted
 from mvsum.outputs.document import CameraReport, Document, Keyframe, Skim
 from mvsum.query.cuts import Cut
-from mvsum.query.picks import Pick, keyframe
+from mvsum.query.picks import Pick, count_events, keyframe
 
 if TYPE_CHECKING:
     from mvsum.model.progress import Progress
@@ -44,6 +44,7 @@ class Summary:
             version=1,
             timezone=scope.timezone,
             cameras=tuple(map(scope.report, scope.windows)),
+            event_count=count_events(scope),
             keyframes=tuple(keyframe(scope, pick, rank) for rank, pick in enumerate(picks, 1)),
             skim=skim,
             problems=scope.problems(),
@@ -55,6 +56,11 @@ class Summary:
     def keyframes(self) -> tuple[Keyframe, ...]:
         """In rank order."""
         return self.document.keyframes
+
+    @property
+    def event_count(self) -> int:
+        """The selection's events, however few are shown."""
+        return self.document.event_count
 
     @property
     def cameras(self) -> tuple[CameraReport, ...]:

@@ -17,6 +17,7 @@ _FileTime = Annotated[float, Meta(description="Seconds from the file's first fra
 _File = Annotated[str, Meta(description="The source video, or the picture of an image sequence.")]
 _WallTime = Annotated[str | None, Meta(description="ISO 8601. Null if the camera has no wall clock.")]
 _Seconds = Annotated[float, Meta(ge=0)]
+_Id = Annotated[str, Meta(description="The same for every length and selection.")]
 _Rank = Annotated[int, Meta(ge=1)]
 
 
@@ -34,6 +35,17 @@ class CameraReport:
 
 
 @dataclass(frozen=True)
+class Subject:
+    """One person, animal or vehicle of an event, as it stands in one frame."""
+
+    id: _Id
+    box: Annotated[Box, Meta(description="Left, top, right and bottom, as fractions of the picture.")]
+    kind: Annotated[str | None, Meta(description="Such as person. Null without a recognizer.")] = None
+    score: Annotated[float | None, Meta(description="From 0 to 1: how sure the analysis is of it.")] = None
+    colour: Annotated[str | None, Meta(description="The name of its main colour, if it has one.")] = None
+
+
+@dataclass(frozen=True)
 class View:
     """One frame of one camera. From start to end, that camera sees what the frame shows."""
 
@@ -45,6 +57,7 @@ class View:
     file_time: _FileTime
     wall_time: _WallTime
     box: Annotated[Box | None, Meta(description="The subject: left, top, right, bottom, as fractions.")]
+    subjects: Annotated[tuple[Subject, ...], Meta(description="The event's own, and no bystanders.")]
     image: Annotated[str, Meta(description="The picture, relative to the folder of summary.json.")]
     degraded: Annotated[bool, Meta(description="The picture is the store's small copy of the frame.")]
 
@@ -53,6 +66,7 @@ class View:
 class Keyframe(View):
     """One item of the summary, from the selected camera that shows it best."""
 
+    id: _Id
     rank: _Rank
     is_event: Annotated[bool, Meta(description="False for further frames that make up the length.")]
     other_views: Annotated[tuple[View, ...], Meta(description="One for each other camera that saw it.")]
@@ -101,6 +115,7 @@ class Document:
     version: Literal[1]
     timezone: Annotated[str, Meta(description="The IANA zone of the wall times.")]
     cameras: tuple[CameraReport, ...]
+    event_count: Annotated[int, Meta(ge=0, description="The selection's events, however few are shown.")]
     keyframes: Annotated[tuple[Keyframe, ...], Meta(description="In rank order.")]
     skim: Skim | None
     problems: tuple[Problem, ...]

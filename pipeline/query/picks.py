@@ -1,5 +1,6 @@
 """The ranking as a selection sees it: an order of frames, of which every summary is a prefix."""
 
+import hashlib
 import heapq
 import itertools
 import math
@@ -10,7 +11,7 @@ import numpy as np
 
 from mvsum.model.result import PlacedClip
 from mvsum.model.scope import Scope, file_at, tidy
-from mvsum.outputs.document import Box, Keyframe, View
+from mvsum.outputs.document import Box, Keyframe, Subject, View
 
 FILLER_SECONDS = 1.0
 """The longest span given to a frame that belongs to no item."""
@@ -27,6 +28,7 @@ class Frame:
     end: float
     box: Box | None = None
     position: tuple[float, float] | None = None
+    subjects: tuple[Subject, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,8 @@ class Pick:
 
     frames: tuple[Frame, ...]
     is_event: bool
+    id: str | None = None
+    """An event's. Any other pick is known by its frame."""
 
     @property
     def best(self) -> Frame:
@@ -74,12 +78,31 @@ def ranked(scope: Scope, events_only: bool = False) -> Iterator[Pick]:
         if best:
             shown.add((best.camera, best.sample))
             del views[best.camera]
-            yield Pick((best, *views.values()), bool(ranking.is_event[row_list[first]]))
+            event = _event_id(scope, row_list[first])
+            yield Pick((best, *views.values()), event is not None, event)
 
 
 def count_events(scope: Scope) -> int:
     ranking = scope.result.ranking
     return len(np.unique(ranking.item[ranking.is_event & np.logical_or(*rows_within(scope))]))
+
+
+def _digest(scope: Scope, camera: int, time: float, *more: object) -> str:
+    """Names a moment of a camera. On a wall clock, earlier footage does not change the name."""
+    analyzed = scope.camera(camera)
+    text = ascii((analyzed.name, f"{(analyzed.origin or 0.0) + time:.3f}", *more))
+    return hashlib.blake2s(text.encode(), digest_size=5).hexdigest()
+
+
+def _event_id(scope: Scope, row: int) -> str | None:
+    """From the best frame of the row's event, whether or not the selection holds that frame."""
+    ranking = scope.result.ranking
+    if not ranking.is_event[row]:
+        return None
+    best = int(np.searchsorted(ranking.item, ranking.item[row]))
+    return "e" + _digest(
+        scope, int(ranking.camera[best]), float(ranking.time[best]), ranking.box[best].tolist()
+    )
 
 
 def _share(fraction: float) -> float:
@@ -97,7 +120,11 @@ def _frame(scope: Scope, row: int, is_inside: bool) -> Frame | None:
     if is_inside:
         left, top, right, bottom = ranking.box[row].tolist()
         box = None if math.isnan(left) else (_share(left), _share(top), _share(right), _share(bottom))
-        return Frame(camera, int(ranking.sample[row]), float(ranking.time[row]), *span, box, position)
+        event = _event_id(scope, row)
+        subjects = (Subject(f"s{event[1:]}", box),) if box and event else ()
+        return Frame(
+            camera, int(ranking.sample[row]), float(ranking.time[row]), *span, box, position, subjects
+        )
     within = scope.sample_range(camera, span)
     if not within:
         return None
@@ -192,6 +219,7 @@ def _view(scope: Scope, frame: Frame, image: str) -> View:
         file_time=file_time,
         wall_time=scope.wall_time(frame.camera, frame.time),
         box=frame.box,
+        subjects=frame.subjects,
         image=image,
         degraded=False,
     )
@@ -200,4 +228,5 @@ def _view(scope: Scope, frame: Frame, image: str) -> View:
 def keyframe(scope: Scope, pick: Pick, rank: int) -> Keyframe:
     others = (_view(scope, f, f"views/{rank:03}-{n}.jpg") for n, f in enumerate(pick.frames[1:], 1))
     best = _view(scope, pick.best, f"keyframes/{rank:03}.jpg")
-    return Keyframe(**vars(best), rank=rank, is_event=pick.is_event, other_views=tuple(others))
+    name = pick.id or "f" + _digest(scope, pick.best.camera, pick.best.time)
+    return Keyframe(**vars(best), id=name, rank=rank, is_event=pick.is_event, other_views=tuple(others))

@@ -73,7 +73,7 @@ function cameraName(camera) {
   return name;
 }
 
-/** A picture that fits its container, with its subject outlined. */
+/** A picture that fits its container, with its subjects outlined. */
 function picture(view, source = view.image.replace("keyframes/", "thumbnails/")) {
   const camera = cameraOf(view);
   const image = element("img", { loading: "lazy", alt: `${view.camera} at ${clock(view)}`, src: source });
@@ -81,8 +81,8 @@ function picture(view, source = view.image.replace("keyframes/", "thumbnails/"))
   const shape = (width, height) => frame.style.setProperty("--aspect", width / height);
   shape(camera.width, camera.height);
   image.onload = () => shape(image.naturalWidth, image.naturalHeight);
-  if (view.box) {
-    const [left, top, right, bottom] = view.box.map((edge) => 100 * edge);
+  for (const subject of view.subjects) {
+    const [left, top, right, bottom] = subject.box.map((edge) => 100 * edge);
     const box = frame.appendChild(element("span", { className: "box" }));
     box.style.inset = `${top}% ${100 - right}% ${100 - bottom}% ${left}%`;
   }

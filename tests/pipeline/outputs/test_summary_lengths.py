@@ -33,6 +33,19 @@ def test_keyframes_say_where_they_come_from(yard):
     assert (last.file_time, last.image) == (5, "keyframes/005.jpg")
 
 
+def test_ids_and_the_count_hold_across_lengths_and_selections(yard):
+    events = yard.summarize().keyframes
+    assert [[subject.box for subject in event.subjects] for event in events] == [[BOX]] * 5
+    assert len({event.subjects[0].id for event in events}) == 5
+    assert len({keyframe.id for keyframe in yard.summarize(keyframes=40).keyframes}) == 40
+    assert yard.summarize(keyframes=2).event_count == yard.summarize(keyframes=40).event_count == 5
+    shed = yard.summarize(cameras="shed")
+    assert shed.event_count == 3
+    assert [(k.id, k.subjects) for k in shed.keyframes] == [
+        (events[n].id, events[n].subjects) for n in (0, 1, 3)
+    ]
+
+
 def test_nothing_happened(tmp_path):
     analysis = make_analysis(tmp_path, [Cam("door")], [], with_video=False)
     assert analysis.summarize().keyframes == ()
