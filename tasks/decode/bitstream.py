@@ -18,7 +18,7 @@ def length_bytes(codec: str, extradata: bytes | None) -> int:
 
 
 def is_broken(data: bytes, prefix: int) -> bool:
-    """Whether an H.264 or HEVC packet holds a zeroed stretch, or begins with an impossible length.
+    """Whether an H.264 or HEVC packet holds a run of zeros, or begins with an impossible length.
 
     Coded data never has three zero bytes in a row, though padding after a unit may.
     """
@@ -40,6 +40,18 @@ def is_predicted(codec: str, data: bytes, prefix: int) -> bool:
         return 4 <= start < len(data) and data[start] >> 6 != 0
     # H.263: the coding type follows the source format, unless that is the extended one.
     return len(data) > 4 and data[4] >> 2 & 7 != 7 and data[4] & 2 != 0
+
+
+def spare_layer(codec: str, data: bytes, prefix: int) -> tuple[bool, int]:
+    """Whether no picture of its own temporal layer refers to this H.264 or HEVC picture, and that layer."""
+    for start in unit_starts(data, prefix):
+        if start + 1 >= len(data):
+            break
+        if codec == "h264" and data[start] & 31 in (1, 5):
+            return not data[start] & 96, 0
+        if codec == "hevc" and (kind := data[start] >> 1 & 63) < 32:
+            return kind < 16 and kind % 2 == 0, (data[start + 1] & 7) - 1
+    return False, 0
 
 
 def h264_slice_type(data: bytes, prefix: int) -> str | None:

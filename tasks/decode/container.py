@@ -108,7 +108,7 @@ class Container:
         self._decoders: dict[bool, VideoCodecContext] = {}
 
     def _open_input(self) -> InputContainer:
-        # With sortdts, AVI is read by its index, so frames keep their times after a damaged stretch.
+        # With sortdts, AVI is read by its index, so frames keep their times after damage.
         options = {"format_whitelist": DEMUXERS, "protocol_whitelist": "none", "fflags": "+sortdts"}
         options |= _DECODER_OPTIONS
         if self._head[4:8] in _MP4_BOXES:

@@ -9,7 +9,7 @@ from av.video.codeccontext import VideoCodecContext
 
 from mvsum.tasks.decode.container import Container
 from mvsum.tasks.decode.groups import Group
-from mvsum.tasks.decode.packets import DAMAGED, Picture
+from mvsum.tasks.decode.packets import DAMAGED, Picture, spare_pictures
 from mvsum.tasks.decode.source import Loss, check_size
 
 _SKIPPING_CODECS = ("h264", "hevc", "mpeg1video", "mpeg2video")
@@ -83,7 +83,8 @@ class Decoder:
         last = max(wanted, default=-1)
         if group.continues:  # the next part refers to all of this one
             last = max(picture.serial for picture in group.shown)
-        can_skip = self._container.codec_name in _SKIPPING_CODECS
+        name = self._container.codec_name
+        spare = spare_pictures(group.pictures, self._container) if name == "hevc" and last >= 0 else None
         while self._ready:
             yield self._ready.popleft()
         for picture in group.pictures:
@@ -92,8 +93,10 @@ class Decoder:
             if picture.fault or (picture.serial > last and not (group.continues and queue)):
                 break
             self._fed = picture.serial
-            if can_skip:
+            if name in _SKIPPING_CODECS:
                 is_spare = picture.serial not in wanted and not picture.time >= group.end
+                # FFmpeg would also skip the HEVC pictures that only a higher temporal layer refers to.
+                is_spare &= spare is None or picture in spare
                 codec.skip_frame = "NONREF" if is_spare else "DEFAULT"
             try:
                 frames = [frame for packet in picture.packets for frame in codec.decode(packet)]

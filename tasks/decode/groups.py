@@ -12,7 +12,7 @@ MAX_PICTURES = 2000
 MAX_BYTES = 2**25
 """A longer group is handed on in parts, so that memory does not grow with it."""
 
-_DECODER_DELAY = 17
+DECODER_DELAY = 17
 """The most pictures that a decoder takes in before it gives out a frame."""
 
 
@@ -55,7 +55,7 @@ def split_groups(pictures: Iterable[Picture], step: float, start: float, may_pau
         # A group is whole once the pictures that are displayed before the next one's first have come.
         if cut and picture.time > held[cut].time:
             continues = not held[cut].is_key
-            if not continues or picture.is_key or len(held) - cut > 4 * _DECODER_DELAY:
+            if not continues or picture.is_key or len(held) - cut > 4 * DECODER_DELAY:
                 end = held[cut].time
                 if shown := _shown(held, start, end):
                     yield Group(held, shown, ended(shown, end), resumes, continues)

@@ -1,7 +1,7 @@
 """Demuxes a container into coded pictures, noting the damage that shows without decoding."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -94,6 +94,20 @@ def read_pictures(container: Container) -> Iterator[Picture]:
         if is_partial or (held.fault and container.is_cut_short):
             held.fault = CUT_SHORT
         yield held
+
+
+def spare_pictures(pictures: Sequence[Picture], container: Container) -> set[Picture]:
+    """Those of a group's H.264 or HEVC pictures that no other refers to.
+
+    HEVC's non-reference (`_N`) pictures may still serve a higher temporal layer (ITU-T H.265, 7.4.2.2).
+    """
+    name = container.codec_name
+    if name not in ("h264", "hevc"):
+        return set()
+    prefix = bitstream.length_bytes(name, container.codec.extradata)
+    marks = [bitstream.spare_layer(name, bytes(each.packets[0]), prefix) for each in pictures]
+    top = max(layer for _, layer in marks)
+    return {each for each, mark in zip(pictures, marks, strict=True) if mark == (True, top)}
 
 
 def _marks_all_as_keys(container: Container) -> bool:

@@ -7,9 +7,7 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from mvsum.tasks.decode.source import Loss, Source
-
-Span = tuple[float, float]
+from mvsum.tasks.decode.source import Loss, Source, Span
 
 
 @dataclass(frozen=True)
@@ -49,23 +47,24 @@ def sample(
     However a source is split into spans and calls, its samples are the same. `seekable` comes from
     `probe`. Raises DecodeError if the source cannot be opened, and OSError if its storage fails.
     """
-    from mvsum.tasks.decode.stretches import open_stretches  # settings alone should not load FFmpeg
+    from mvsum.tasks.decode.samplers import open_sampler  # settings alone should not load FFmpeg
 
-    with open_stretches(source, settings, seekable) as stretches:
+    small = settings.width, settings.height
+    with open_sampler(source, settings.shortest_event_seconds, small, seekable) as sampler:
         for start, end in spans:
             times: list[float] = []
             frames: list[np.ndarray] = []
             covered: list[Span] = []
             lost: list[Loss] = []
             size = None
-            for stretch in stretches.between(start, end):
-                for time, frame, displayed in stretch.samples:
+            for reading in sampler.between(start, end):
+                for time, frame, displayed in reading.samples:
                     if start <= time < end:
                         times.append(time)
                         frames.append(frame)
                         size = size or displayed
-                loss = stretch.loss
-                first, last = max(stretch.start, start), min(loss.start if loss else stretch.end, end)
+                loss = reading.loss
+                first, last = max(reading.start, start), min(loss.start if loss else reading.end, end)
                 if first < last:
                     covered.append((covered.pop()[0] if covered and covered[-1][1] == first else first, last))
                 if loss and (first := max(loss.start, start)) < (last := min(loss.end, end)):
@@ -76,5 +75,5 @@ def sample(
                 np.array(frames, np.uint8).reshape(-1, settings.height, settings.width, 3),
                 tuple(covered),
                 tuple(lost),
-                *(size or stretches.size),
+                *(size or sampler.size),
             )

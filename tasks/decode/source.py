@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+Span = tuple[float, float]
+"""A half-open interval of file time, in seconds."""
+
 
 class DecodeError(Exception):
     """A source cannot be read at all. The message gives the cause; the caller names the file."""

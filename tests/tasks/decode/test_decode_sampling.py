@@ -11,6 +11,7 @@ from numbered import numbered_picture, read_number, whole, write_numbered, write
 
 from mvsum.tasks.decode import groups, order
 from mvsum.tasks.decode.choice import SLACK, Chooser
+from mvsum.tasks.decode.close import close_frames
 from mvsum.tasks.decode.decoder import Decoder
 from mvsum.tasks.decode.frames import frames_at, frames_between
 from mvsum.tasks.decode.probe import probe
@@ -74,6 +75,23 @@ def test_samples_are_the_frames_their_times_name(video):
 
 def test_split_sampling_equals_sequential(video):
     assert_split_is_whole(video, [0.5, 7.0, 10.0, 11.93, 20.01, 24.0], probe(video).seekable)
+
+
+def test_close_frames_do_not_depend_on_the_spans(video):
+    def numbers(spans, seekable=False):
+        frames = [
+            (time, read_number(frame)) for time, frame in close_frames(video, spans, 7, (32, 24), seekable)
+        ]
+        assert all(number == round(25 * time) for time, number in frames)
+        return [number for _, number in frames]
+
+    everything, seekable = numbers([(0, math.inf)]), probe(video).seekable
+    assert FRAMES / 25 * 7 - 2 <= len(everything) <= FRAMES / 25 * 7 + 1
+    assert 0 < np.diff(everything).min() <= np.diff(everything).max() <= 6
+    spans = [(21.5, 99), (0.5, 1.1), (1.5, 1.9), (1.7, 2.3), (11.93, 12.5), (13, 13)]
+    expected = [n for n in everything if any(start <= n / 25 < end for start, end in spans)]
+    assert numbers(spans, seekable) == expected
+    assert sorted({n for span in spans for n in numbers([span], seekable)}) == expected
 
 
 def test_exact_frames(video):

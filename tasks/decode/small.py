@@ -1,0 +1,65 @@
+"""Decodes pictures of a group into small frames, without the loop filter where that does no harm."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mvsum.tasks.decode import drift
+from mvsum.tasks.decode.container import Container
+from mvsum.tasks.decode.decoder import Decoder
+from mvsum.tasks.decode.groups import DECODER_DELAY, Group
+from mvsum.tasks.decode.packets import Picture
+from mvsum.tasks.decode.pictures import Painter, Size, to_sample
+from mvsum.tasks.decode.source import Loss
+
+
+class SmallFrame(NamedTuple):
+    time: float
+    pixels: np.ndarray
+    """(height, width, 3) full-range YCrCb, upright."""
+    displayed: Size
+    """The size at which the source is displayed."""
+
+
+class SmallDecoder:
+    """The filter may be left out where `min_shrink` source pixels or more make one pixel of `size`."""
+
+    def __init__(self, container: Container, size: Size, min_shrink: float) -> None:
+        self._size = size
+        self._decoder = Decoder(container)
+        self._painter = Painter(container)
+        self._tally = drift.Tally(period=-1)
+        shrink = container.codec.width * container.codec.height / math.prod(size)
+        self.may_skip_filter = shrink >= min_shrink and container.codec_name in drift.CODECS
+
+    @property
+    def loss(self) -> Loss | None:
+        """What the last group lost, once its frames have been taken."""
+        return self._decoder.loss
+
+    def frames(self, group: Group, wanted: list[Picture]) -> Iterator[SmallFrame]:
+        """Leave out the loop filter while that is quicker, and keep only results that it did not harm."""
+        if (period := (group.end - 1e-7) // drift.PERIOD_SECONDS) != self._tally.period:
+            self._tally = drift.Tally(period)
+        is_near = wanted and wanted[-1].serial - group.pictures[0].serial <= drift.MAX_PICTURES
+        if self.may_skip_filter and is_near and self._tally.pays and not (group.resumes or group.continues):
+            first = [] if wanted[0] is group.shown[0] else group.shown[:1]  # drift is measured from it
+            frames = list(self._decode(group, first + wanted, skips_loop_filter=True))
+            if drift.is_steady([frame.pixels for frame in frames]):
+                self._tally.steady += 1
+                return iter(frames[len(first) :])
+            self._tally.unsteady += 1
+        return self._decode(group, wanted, skips_loop_filter=False)
+
+    def _decode(self, group: Group, wanted: list[Picture], skips_loop_filter: bool) -> Iterator[SmallFrame]:
+        # A B-frame comes out before the frame it refers to, whose damage shows only then.
+        held: deque[SmallFrame] = deque()
+        for time, frame in self._decoder.frames(group, wanted, skips_loop_filter=skips_loop_filter):
+            pixels = to_sample(self._painter.rgb(frame, self._size))
+            held.append(SmallFrame(time, pixels, self._painter.size(frame)))
+            if len(held) > DECODER_DELAY:
+                yield held.popleft()
+        yield from (each for each in held if not self.loss or each.time < self.loss.start)
