@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from mvsum.evaluation.boundaries import evaluate_boundaries as evaluate_boundaries
     from mvsum.evaluation.events import evaluate_events as evaluate_events
     from mvsum.evaluation.keyframes import evaluate_keyframes as evaluate_keyframes
+    from mvsum.evaluation.subjects import evaluate_subjects as evaluate_subjects
     from mvsum.inputs.scan import scan as scan
     from mvsum.model.errors import MvsumError as MvsumError
     from mvsum.model.errors import UsageError as UsageError
@@ -41,6 +42,7 @@ _MODULES = {
     "evaluate_boundaries": "evaluation.boundaries",
     "evaluate_events": "evaluation.events",
     "evaluate_keyframes": "evaluation.keyframes",
+    "evaluate_subjects": "evaluation.subjects",
     "find_shots": "shot_report",
     "open": "api",
     "scan": "inputs.scan",

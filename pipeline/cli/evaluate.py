@@ -38,6 +38,39 @@ def events(summary: str, labels: str, store: str | None, as_json: bool) -> None:
     _print_rows(rows + [(f"baseline {name}", score) for name, score in report.baselines.items()])
 
 
+@command.command("subjects")
+@click.argument("summary")
+@click.argument("labels")
+@click.option("--camera", metavar="NAME", help="The camera that MOT labels are of, if there are several.")
+@click.option(
+    "--rate", type=float, metavar="FPS", help="Frames a second of MOT labels, in place of seqinfo.ini's."
+)
+@_json_option
+def subjects(summary: str, labels: str, camera: str | None, rate: float | None, as_json: bool) -> None:
+    """Subject precision, recall and F.
+
+    SUMMARY is an output folder or its summary.json. LABELS is NAME.boxes.csv, with NAME.subjects.csv
+    beside it, or a gt.txt in MOT format.
+    """
+    from mvsum.evaluation.subjects import evaluate_subjects
+    from mvsum.model.names import some_of
+
+    report = evaluate_subjects(summary, labels, camera=camera, rate=rate)
+    if as_json:
+        click.echo(json.dumps(report.to_json(), indent=2))
+        return
+    lists = {
+        "hit subjects": [f"{name} (rank {rank})" for name, rank in report.ranks.items()],
+        "missed subjects": report.missed,
+        "surplus ranks": [str(rank) for rank in report.surplus],
+        "not required": report.optional,
+    }
+    rows: list[tuple[str, object]] = [("subjects", report.subjects)]
+    rows += [(name, some_of(values, 20)) for name, values in lists.items() if values]
+    agreements = {"kinds": report.kinds, "colours": report.colours}
+    _print_rows(rows + [(name, one) for name, one in agreements.items() if one.compared])
+
+
 @command.command("boundaries")
 @click.argument("files", nargs=-1, required=True, metavar="SHOTS LABELS [SHOTS LABELS]...")
 @_json_option

@@ -1,6 +1,5 @@
 """Scores a summary against labelled events: each should be shown once, from any camera that saw it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,18 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mvsum.evaluation.files import PathLike, Row, read_table
+from mvsum.evaluation.files import PathLike, Row, read_table, spell_cameras
 from mvsum.evaluation.scores import Score, match
 from mvsum.evaluation.summaries import Shown, read_summary
-from mvsum.model.errors import MvsumError
-from mvsum.model.names import folded, suggestion
-from mvsum.model.times import duration_seconds
 
 if TYPE_CHECKING:
     from mvsum.analysis import Analysis
     from mvsum.summary import Summary
-
-_SPREADSHEET_NUMBER = re.compile(r"\d+,\d+|\d{1,3}(,\d{3})+\.\d+|\d+([.,]\d+)?[eE][-+]?\d\d?")
 
 
 @dataclass(frozen=True)
@@ -84,8 +78,7 @@ def read_events(path: PathLike) -> tuple[Event, ...]:
     """Read a CSV of event, camera, start and end, with a row for each camera that sees an event."""
     rows: dict[str, list[Row]] = defaultdict(list)
     for row in read_table(path, ("event", "camera", "start", "end")):
-        name = folded(row.cells["event"])
-        rows[re.sub(r"^0*(\d+)(?:[.,]0+)?$", r"\1", name)].append(row)  # 7, 07 and 7.0 are one event
+        rows[row.key("event")].append(row)
     return tuple(Event(own[0].cells["event"], tuple(map(_span, own))) for own in rows.values())
 
 
@@ -95,39 +88,16 @@ def score_events(keyframes: Sequence[tuple[str, float]], events: Sequence[Event]
 
 
 def _span(row: Row) -> Span:
-    start, end = _seconds(row, "start"), _seconds(row, "end")
+    start, end = row.seconds("start"), row.seconds("end")
     if end < start:
         raise row.error(f"the end, {row.cells['end']}, is before the start, {row.cells['start']}")
     return Span(row.cells["camera"], start, end)
 
 
-def _seconds(row: Row, column: str) -> float:
-    text = row.cells[column].removeprefix("+")
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        raise row.error(
-            f"the {column} {text} is ambiguous; write {text.replace(',', '.')} or {text.replace(',', '')}"
-        )
-    if _SPREADSHEET_NUMBER.fullmatch(text):
-        return float(text.replace(",", "" if "." in text else "."))
-    seconds = duration_seconds(text)
-    if seconds is None:
-        raise row.error(
-            f"cannot read the {column} {row.cells[column]!r}; "
-            "write seconds from the camera's first frame, like 1234.5 or 20:34.5"
-        )
-    return seconds
-
-
 def _on_cameras(events: Sequence[Event], cameras: list[str], labels: PathLike, owner: str) -> list[Event]:
-    """The events with cameras spelled as in `cameras`. An unknown one would only look like a low score."""
-    spelling = {}
-    for name in dict.fromkeys(span.camera for event in events for span in event.spans):
-        same = [name] if name in cameras else [other for other in cameras if folded(other) == folded(name)]
-        if len(same) != 1:
-            raise MvsumError(
-                f"{labels}: the {owner} has no camera called {name!r}; {suggestion(name, cameras)}"
-            )
-        spelling[name] = same[0]
+    spelling = spell_cameras(
+        (span.camera for event in events for span in event.spans), cameras, labels, owner
+    )
     return [
         Event(event.name, tuple(replace(span, camera=spelling[span.camera]) for span in event.spans))
         for event in events

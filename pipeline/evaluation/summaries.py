@@ -13,11 +13,16 @@ if TYPE_CHECKING:
     from mvsum.summary import Summary
 
 DOCUMENT = "summary.json"
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, as fractions of the picture."""
 
 
 @dataclass(frozen=True)
 class Camera:
     name: str
+    seconds: float | None = None
+    width: int | None = None
+    height: int | None = None
 
 
 @dataclass(frozen=True)
@@ -27,9 +32,23 @@ class View:
 
 
 @dataclass(frozen=True)
+class Outline:
+    box: Box | None = None
+    kind: str | None = None
+    colour: str | None = None
+
+
+@dataclass(frozen=True)
 class Shown(View):
     other_views: tuple[View, ...] = ()
     image: str | None = None
+    box: Box | None = None
+    subjects: tuple[Outline, ...] = ()
+
+    @property
+    def outlines(self) -> tuple[Outline, ...]:
+        """At least one, so that a keyframe which outlines nothing counts as a miss."""
+        return self.subjects or (Outline(self.box),)
 
 
 @dataclass(frozen=True)
