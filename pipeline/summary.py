@@ -81,7 +81,7 @@ class Summary:
         return self.document.notes
 
     def to_json(self) -> dict[str, Any]:
-        """The contents of summary.json."""
+        """The contents of summary.json, with full paths."""
         return msgspec.to_builtins(self.document)
 
     def describe(self) -> str:
@@ -94,14 +94,17 @@ class Summary:
         out: str | os.PathLike[str],
         exports: str | Sequence[str] = (),
         progress: "bool | Progress | None" = None,
+        *,
+        full_paths: bool = False,
     ) -> "Summary":
         """Write the summary into the folder `out`, in place of any that mvsum wrote there before.
 
-        `exports` may name "otio". Returns the summary as saved, whose notes say what is degraded.
+        `exports` may name "otio". The folder names sources relative to the input, unless `full_paths`.
+        Returns the summary as saved, whose notes say what is degraded and whose paths stay full.
         """
         from mvsum.render.save import save
 
-        return replace(self, document=save(self, out, exports, progress))
+        return replace(self, document=save(self, out, exports, progress, full_paths))
 
     def __repr__(self) -> str:
         return f"<Summary: {self.describe()}>"

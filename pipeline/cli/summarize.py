@@ -21,6 +21,7 @@ from mvsum.model.errors import UsageError
     help="A mosaic skim shows an event's other views beside it.",
 )
 @click.option("--export", "exports", type=click.Choice(["otio"]), multiple=True, help="Also write this.")
+@click.option("--full-paths", is_flag=True, help="Name sources by full paths, not relative to INPUT.")
 @click.option("--store", metavar="URL", help="Where the analysis is kept; DIR.zarr by default.")
 @options.selection
 @options.tuning
@@ -32,6 +33,7 @@ def command(
     length: str | None,
     layout: Any,
     exports: tuple[str, ...],
+    full_paths: bool,
     store: str | None,
     **analysis_options: Any,
 ) -> None:
@@ -58,7 +60,8 @@ def command(
     else:
         analysis = mvsum.analyze(inputs, store or f"{os.path.abspath(out)}.zarr", **analysis_options)
     options.say(analysis.describe())
-    summary = analysis.summarize(keyframes, length, layout=layout, **chosen).save(out, exports)
+    summary = analysis.summarize(keyframes, length, layout=layout, **chosen)
+    summary = summary.save(out, exports, full_paths=full_paths)
     for camera in summary.cameras:
         if camera.offset_seconds:
             options.say(

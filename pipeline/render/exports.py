@@ -85,10 +85,12 @@ def write_otio(summary: "Summary", path: Path) -> None:
     track = otio.schema.Track(name="Summary")
     for ranks, pieces in edit:
         for file, file_time, part in (media for piece in pieces for media in _media(piece)):
+            source = part.clip.source
             clip = otio.schema.Clip(
                 name=f"{scope.camera(part.camera).name}, {scope.clock(part.camera, part.start)}",
                 media_reference=otio.schema.ExternalReference(
-                    file if "://" in file else Path(file).absolute().as_uri()
+                    file if "://" in file else Path(file).absolute().as_uri(),
+                    available_range=span(0.0, 1 / source.rate if source.images else part.clip.seconds),
                 ),
                 source_range=span(file_time, part.seconds),
             )

@@ -1,7 +1,8 @@
 """The output folder: replacing what mvsum wrote there, as a whole, and touching nothing else.
 
 A record in the folder lists each file that mvsum wrote with a digest of its content. A file is
-mvsum's only if its name is one that mvsum uses and its content is as recorded.
+mvsum's only if its name is one that mvsum uses and its content is as recorded, or was lost in a
+power cut.
 """
 
 import contextlib
@@ -9,6 +10,8 @@ import hashlib
 import os
 import re
 import shutil
+import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -30,6 +33,8 @@ _FILES = (SUMMARY_FILE, PAGE_FILE, CSV_FILE, SHEET_FILE, SKIM_FILE, OTIO_FILE)
 _PICTURE = re.compile(rf"({'|'.join(PICTURE_FOLDERS)})/[0-9-]{{1,20}}\.jpg")
 _PRIVATE = ".mvsum"
 _RECORD, _LOCK, _NEW, _OLD = (f"{_PRIVATE}/{name}" for name in ("files.json", "lock", "new", "old"))
+_WAITS_SECONDS = (0.01, 0.05, 0.2, 0.5, 1.0, 2.0) if sys.platform == "win32" else ()
+"""Windows refuses to move a file while a virus scanner or an indexer has it open."""
 
 Record = dict[str, list[str]]
 
@@ -78,6 +83,15 @@ def _clear_work(folder: Path) -> None:
         shutil.rmtree(folder / name, ignore_errors=True)
 
 
+def _move(source: Path, target: Path) -> None:
+    for seconds in _WAITS_SECONDS:
+        with contextlib.suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(seconds)
+    source.replace(target)
+
+
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -105,20 +119,47 @@ def _read_record(folder: Path) -> Record:
     except FileNotFoundError:
         return {}
     except msgspec.DecodeError:
-        raise _not_ours(folder / _RECORD) from None
+        record = _rebuilt_record(folder)
     return {name: digests for name, digests in record.items() if name in _FILES or _PICTURE.fullmatch(name)}
+
+
+def _rebuilt_record(folder: Path) -> Record:
+    """For a record that a power cut emptied. It was written last, so any newer file is the user's."""
+    saved = (folder / _RECORD).stat().st_mtime_ns
+    summary = folder / SUMMARY_FILE
+    listed = summary.read_bytes().strip(b"\0") if summary.is_file() else b""
+
+    def is_listed(path: Path) -> bool:
+        """Whether what is left of summary.json allows that the save wrote this."""
+        if path.parent == folder:
+            return path.name != SKIM_FILE or f'"{SKIM_FILE}"'.encode() in listed
+        rank = path.stem.partition("-")[0]
+        return not rank.strip("0") or f'"keyframes/{rank}.jpg"'.encode() in listed
+
+    pictures = (path for name in PICTURE_FOLDERS for path in (folder / name).glob("*.jpg"))
+    return {
+        path.relative_to(folder).as_posix(): [_digest(path)]
+        for path in (*(folder / name for name in _FILES), *pictures)
+        if path.is_file() and path.stat().st_mtime_ns <= saved and (not listed or is_listed(path))
+    }
 
 
 def _write_record(folder: Path, record: Record) -> None:
     draft = folder / _NEW / "files.json"
-    draft.write_bytes(msgspec.json.encode(record))
-    draft.replace(folder / _RECORD)
+    with draft.open("wb") as file:
+        file.write(msgspec.json.encode(record))
+        file.flush()
+        os.fsync(file.fileno())
+    _move(draft, folder / _RECORD)
 
 
 def _is_ours(folder: Path, name: str, record: Record) -> bool:
     path = folder / name
     through_link = path.is_symlink() or ("/" in name and path.parent.is_symlink())
-    return name in record and not through_link and path.is_file() and _digest(path) in record[name]
+    if name not in record or through_link or not path.is_file():
+        return False
+    # A power cut leaves a file that had not reached the disk empty, or full of zeros.
+    return _digest(path) in record[name] or not path.read_bytes().strip(b"\0")
 
 
 def _refuse_others(folder: Path, names: Iterable[str], record: Record) -> None:
@@ -148,11 +189,11 @@ def _swap(folder: Path) -> None:
     try:
         for source, target in moves:
             begun.append((source, target))
-            source.replace(target)
+            _move(source, target)
     except BaseException:
         for source, target in reversed(begun):
             if not source.exists():
-                target.replace(source)
+                _move(target, source)
         raise
     _write_record(folder, new)
     for parent in {(folder / name).parent for name in old if "/" in name}:

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 
 from mvsum.model.errors import MvsumError
 from mvsum.model.progress import Progress, finish, reporter
+from mvsum.model.scope import file_at
 from mvsum.model.wording import counted
 from mvsum.outputs.document import Document, Keyframe
+from mvsum.outputs.paths import RelativePaths, input_folders
 from mvsum.render import folder
 from mvsum.render.exports import check_exports, write_csv, write_otio
 from mvsum.render.page import write_page
@@ -27,19 +29,21 @@ def save(
     out: str | os.PathLike[str],
     exports: str | Sequence[str],
     progress: bool | Progress | None,
+    full_paths: bool = False,
 ) -> Document:
-    """Returns summary.json as written."""
+    """Returns summary.json as written, but with full paths."""
     exports = check_exports(exports)
     folder.check_writable(out, exports, skim=summary.skim is not None)
     report = reporter(progress)
     try:
         with folder.replacing(out) as staged:
             summary = _write_media(summary, staged, report)
-            write_csv(summary.keyframes, staged / folder.CSV_FILE)
             if "otio" in exports:
                 write_otio(summary, staged / folder.OTIO_FILE)
-            write_page(summary, staged / folder.PAGE_FILE)
-            (staged / folder.SUMMARY_FILE).write_text(json.dumps(summary.to_json(), indent=2) + "\n")
+            written = summary if full_paths else _with_relative_paths(summary)
+            write_csv(written.keyframes, staged / folder.CSV_FILE)
+            write_page(written, staged / folder.PAGE_FILE)
+            (staged / folder.SUMMARY_FILE).write_text(json.dumps(written.to_json(), indent=2) + "\n")
     except OSError as error:
         if error.errno is None:
             raise
@@ -47,6 +51,16 @@ def save(
     finally:
         finish(report)
     return summary.document
+
+
+def _with_relative_paths(summary: "Summary") -> "Summary":
+    """The input is judged from all cameras, so that a file has one name in every selection."""
+    result = summary.scope.result
+    files = (
+        (camera.name, [*(file_at(c, 0.0) for c in result.footage(n).clips), *(g.file for g in camera.lost)])
+        for n, camera in enumerate(result.overview.cameras)
+    )
+    return replace(summary, document=RelativePaths(input_folders(files)).document(summary.document))
 
 
 def _write_media(summary: "Summary", staged: Path, progress: Progress) -> "Summary":

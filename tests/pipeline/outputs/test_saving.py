@@ -3,6 +3,7 @@
 import csv
 import errno
 import hashlib
+import itertools
 import json
 import os
 import re
@@ -57,7 +58,7 @@ def test_gone_and_changed_sources_fall_back_on_the_store(tmp_path):
     check_pictures(summary, tmp_path / "out")
     assert [keyframe.degraded for keyframe in summary.keyframes] == [False, True, False, False, True]
     (note,) = json.loads((tmp_path / "out" / "summary.json").read_text())["notes"]
-    assert re.search(r"3 pictures: \S+view0-2.mp4 has changed; \S+view1-0.mp4 is gone", note)
+    assert "3 pictures: view0-2.mp4 has changed; view1-0.mp4 is gone" in note
 
 
 def test_summary_json_follows_the_shipped_schema(tmp_path):
@@ -104,6 +105,18 @@ def test_otio_refers_to_the_sources(yard, tmp_path):
     assert read(yard.summarize(cameras="shed"))[0] == [
         ("view2-0.mp4", span) for span in [(18, 5), (29, 3), (44, 6)]
     ]
+
+
+@pytest.mark.parametrize(("adapter", "name"), [("fcp_xml", "edit.xml"), ("fcpx_xml", "edit.fcpxml")])
+def test_final_cut_adapters_take_the_otio(yard, tmp_path, adapter, name):
+    yard.summarize(cameras="shed").save(tmp_path, exports=["otio"])
+    timeline = otio.adapters.read_from_file(str(tmp_path / "summary.otio"))
+    assert {clip.available_range().duration.to_seconds() for clip in timeline.find_clips()} == {60}
+    otio.adapters.write_to_file(timeline, str(tmp_path / name), adapter)
+    assert (tmp_path / name).read_text().count("view2-0.mp4") >= 1
+    clips = otio.adapters.read_from_file(str(tmp_path / name), adapter).find_clips()
+    spans = [(clip.source_range.start_time.to_seconds(), clip.duration().to_seconds()) for clip in clips]
+    assert spans == [(18, 5), (29, 3), (44, 6)]
 
 
 def test_exports_are_checked_before_anything_is_written(yard, tmp_path, monkeypatch):
@@ -197,6 +210,48 @@ def test_a_save_that_fails_among_its_moves_is_undone(yard, tmp_path, monkeypatch
     assert len(yard.summarize(keyframes=1).save(tmp_path).keyframes) == len(
         os.listdir(tmp_path / "keyframes")
     )
+
+
+@pytest.mark.parametrize("lost", [".mvsum/files.json", "**/*.jpg", "**/*.*"])
+@pytest.mark.parametrize("left", [b"", bytes(64)])
+def test_a_save_mends_what_a_power_cut_emptied(yard, tmp_path, lost, left):
+    out = tmp_path / "out"
+    yard.summarize(keyframes=2).save(out)
+    for path in filter(Path.is_file, out.glob(lost)):
+        before = path.stat()
+        path.write_bytes(left)
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    for target in (out, tmp_path / "fresh"):
+        yard.summarize(keyframes=1, cameras="shed").save(target)
+    assert contents(out) == contents(tmp_path / "fresh")
+
+
+def test_an_emptied_record_costs_the_user_no_file(yard, tmp_path):
+    (tmp_path / "keyframes").mkdir()
+    theirs = {"skim.mp4": b"older", "keyframes/099.jpg": b"older"}
+    for name, data in theirs.items():
+        (tmp_path / name).write_bytes(data)
+    yard.summarize(keyframes=2).save(tmp_path)
+    (tmp_path / ".mvsum" / "files.json").write_bytes(b"")
+    retouched = tmp_path / "keyframes" / "002.jpg"
+    retouched.write_bytes(b"newer")
+    os.utime(retouched, (retouched.stat().st_mtime + 60,) * 2)
+    yard.summarize(keyframes=1).save(tmp_path)
+    assert (theirs | {"keyframes/002.jpg": b"newer"}).items() <= contents(tmp_path).items()
+
+
+def test_a_file_that_windows_holds_for_a_moment_is_moved_later(yard, tmp_path, monkeypatch):
+    move, refusals = Path.replace, itertools.cycle([True, True, False])
+
+    def held(source, target):
+        if next(refusals):
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return move(source, target)
+
+    monkeypatch.setattr(Path, "replace", held)
+    monkeypatch.setattr(folder, "_WAITS_SECONDS", (0, 0))
+    yard.summarize(keyframes=1).save(tmp_path)
+    assert os.listdir(tmp_path / "keyframes") == ["001.jpg"]
 
 
 KILLED_SAVE = """
