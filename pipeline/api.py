@@ -39,12 +39,13 @@ def analyze(
     `workers`. `settings` override the preset `method` by dotted name. `start`, `end` and `cameras` narrow
     the input before it is decoded. Whatever the store already holds is not computed again.
     """
+    from mvsum import graph
     from mvsum.cluster import jobs
 
     report = reporter(progress)
     request = _request(inputs, method, settings, start, end, cameras, timezone, report)
     opened = _store(store, create=True)
-    return Analysis(Result(opened, jobs.run(request, opened, client, workers, report)))
+    return Analysis(Result(opened, jobs.run(graph.run, request, opened, client, workers, report)))
 
 
 def submit(
@@ -61,10 +62,11 @@ def submit(
     progress: bool | Progress | None = None,
 ) -> str:
     """Like `analyze`, but return a job id at once. The job runs to its end with this process gone."""
+    from mvsum import graph
     from mvsum.cluster import jobs
 
     request = _request(inputs, method, settings, start, end, cameras, timezone, reporter(progress))
-    return jobs.submit(request, _store(store, create=True), client)
+    return jobs.submit(graph.run, request, _store(store, create=True), client)
 
 
 def open(store: Location) -> Analysis:

@@ -22,7 +22,7 @@ def chatter(store, item):
 
 
 def heavy_modules(store, item):
-    return [name for name in ("dask", "distributed", "zarr") if name in sys.modules]
+    return [name for name in ("dask", "distributed") if name in sys.modules]
 
 
 def segfault_on_bad(store, item):
@@ -36,6 +36,25 @@ def die_once(store, marker):
         Path(marker).touch()
         os._exit(7)
     return "survived"
+
+
+def worker_name(store, item):
+    return os.environ["WORKER_NAME"]
+
+
+def name_unless_on(store, item):
+    """Stays for ever on the named worker, after touching the marker."""
+    name, marker = item
+    if worker_name(store, item) == name:
+        touch_then_sleep(store, marker)
+    return worker_name(store, item)
+
+
+def refuse_network(event, arguments):
+    """An audit hook that stops any connection or look-up before it is made."""
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
+        print(event, arguments, flush=True)
+        os._exit(9)
 
 
 def fail(store, item):

@@ -87,7 +87,7 @@ class Saboteur:
 
     def __init__(self, folder):
         self.folder = Path(folder)
-        paths = filter(None, [self.path, os.environ.get("PYTHONPATH")])
+        paths = filter(None, [self.path, str(TESTS), os.environ.get("PYTHONPATH")])
         self.env = {"SABOTEUR": str(folder), "PYTHONPATH": os.pathsep.join(paths)}
         self.reset()
 
@@ -130,10 +130,12 @@ class DaskCluster:
         with open(self.log, "a") as log:
             return start(command, env, stdout=log, stderr=log, cwd=self.folder)
 
-    def start_worker(self, nanny=False, env=()):
+    def start_worker(self, nanny=False, env=(), resources=None):
         self.started += 1
         name = f"worker-{self.started}"
         options = ["--name", name, "--nthreads", 1, "--nanny" if nanny else "--no-nanny"]
+        options += ["--resources", resources] if resources else []
+        env = {"WORKER_NAME": name, **dict(env)}
         self.workers[name] = self._node("worker", self.address, *options, env=env)
         return name
 

@@ -1,40 +1,28 @@
-"""The program of a child process: run each call that arrives on stdin, and answer on stdout."""
+"""The program of a child process: run each call that arrives on stdin, and answer on stdout.
+
+Its arguments name modules to import while it waits for the first call.
+"""
 
 import gc
 import importlib
 import os
 import pickle
 import queue
+import sys
 import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-from mvsum.model.errors import MvsumError
+from mvsum.model.errors import MvsumError, one_line
 
-LENGTH_BYTES = 8
+PIPE_CLOSED = (EOFError, OSError, ValueError, pickle.UnpicklingError)
 
 
 def send(pipe: BinaryIO, message: bytes) -> None:
-    pipe.write(len(message).to_bytes(LENGTH_BYTES) + message)
+    pickle.dump(message, pipe)
     pipe.flush()
-
-
-def receive(pipe: BinaryIO) -> bytes:
-    """The next message. Raises EOFError if the other side has gone."""
-    header = pipe.read(LENGTH_BYTES)
-    message = pipe.read(int.from_bytes(header))
-    if len(header) < LENGTH_BYTES or len(message) < int.from_bytes(header):
-        raise EOFError
-    return message
-
-
-def one_line(error: BaseException) -> str:
-    if isinstance(error, OSError) and error.filename and error.strerror:
-        return f"{error.filename}: {error.strerror}"
-    text = " ".join(str(error).split())
-    return text if text and isinstance(error, MvsumError | OSError) else f"{type(error).__name__}: {text}"
 
 
 @contextmanager
@@ -54,7 +42,10 @@ def answer(call: bytes) -> bytes:
     from mvsum.storage import StoreError
 
     try:
+        modules = len(sys.modules)
         function, store, item = pickle.loads(call)
+        if len(sys.modules) > modules:
+            gc.freeze()  # or every collection would search the modules that this has loaded
         return pickle.dumps((function(store, item), None))
     except Exception as error:
         report = error if isinstance(error, MvsumError | StoreError) else MvsumError(one_line(error))
@@ -71,14 +62,15 @@ def main() -> None:
 
     def listen() -> None:
         """Ends the process when its parent dies, even in the middle of a call."""
-        with suppress(EOFError, OSError):
+        with suppress(*PIPE_CLOSED):
             while True:
-                calls.put(receive(incoming))
+                calls.put(pickle.load(incoming))
         os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
     with suppress(Exception), collector_paused():  # the call that needs a broken module reports it
-        importlib.import_module("mvsum.stages.preload")
+        for module in sys.argv[1:]:
+            importlib.import_module(module)
         gc.freeze()
     with suppress(BrokenPipeError):
         send(outgoing, b"")

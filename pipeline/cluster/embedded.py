@@ -1,19 +1,23 @@
 """The default cluster: a Dask scheduler and worker inside this process, listening on no socket."""
 
 import asyncio
+import shutil
 import tempfile
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import dask
+import locket
 from distributed import Client, Scheduler, Security, Worker
 from distributed.comm import inproc
 
-from mvsum.cluster.children import Children
-from mvsum.cluster.preflight import quiet_dask
+from mvsum.cluster.connection import quiet_dask
+from mvsum.cluster.pool import ProcessPool
 
 START_CONFIG = {
     "distributed.scheduler.http.routes": [],
@@ -29,6 +33,7 @@ START_CONFIG = {
     "distributed.admin.tick.interval": "1s",
     "distributed.admin.system-monitor.interval": "10s",
 }
+SCRATCH_PREFIX = "mvsum-dask-"
 _starting = threading.Lock()
 
 
@@ -44,15 +49,27 @@ class _Scheduler(_WithoutHttp, Scheduler):
 
 
 class EmbeddedWorker(_WithoutHttp, Worker):
-    children: Children
+    pool: ProcessPool
 
 
 @contextmanager
-def embedded_client(threads: int, children: Children) -> Iterator[Client]:
+def _scratch_folder() -> Iterator[str]:
+    """A temporary folder, locked while in use, so that the next run can clear one that a killed run left."""
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, ignore_cleanup_errors=True) as folder:
+        own = Path(folder)
+        with locket.lock_file(own / "lock"):
+            (own / "was-locked").touch()
+            for other in own.parent.glob(f"{SCRATCH_PREFIX}*"):
+                with suppress(OSError, locket.LockError):
+                    if other.lstat().st_uid == own.stat().st_uid and (other / "was-locked").exists():
+                        with locket.lock_file(other / "lock", timeout=0):
+                            shutil.rmtree(other)
+            yield folder
+
+
+@contextmanager
+def embedded_client(threads: int, pool: ProcessPool) -> Iterator[Client]:
     """A client of a new cluster. It has a thread and event loop of its own, so it works in a notebook."""
-    # inproc:// addresses hold an IP address as a mere label, which Dask would look up on the network.
-    manager: Any = inproc.global_manager
-    manager._ip = manager._ip or "127.0.0.1"
     security = Security(require_encryption=False)
     started: Future[str] = Future()
     stop: Future[None] = Future()
@@ -64,7 +81,7 @@ def embedded_client(threads: int, children: Children) -> Iterator[Client]:
                 _Scheduler(dashboard=False, **shared) as scheduler,
                 EmbeddedWorker(scheduler.address, nthreads=threads, memory_limit=0, **shared) as worker,
             ):
-                worker.children = children
+                worker.pool = pool
                 started.set_result(scheduler.address)
                 await asyncio.wrap_future(stop)
         except Exception as error:
@@ -73,15 +90,18 @@ def embedded_client(threads: int, children: Children) -> Iterator[Client]:
 
     with ExitStack() as stack:
         stack.enter_context(quiet_dask())
-        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="mvsum-"))
+        scratch = stack.enter_context(_scratch_folder())
         thread = threading.Thread(
             target=lambda: asyncio.run(serve(scratch)), name="mvsum-cluster", daemon=True
         )
         with _starting, dask.config.set(START_CONFIG):
+            # inproc:// addresses are labelled with an IP address, which Dask would look up on the network.
+            with mock.patch.object(inproc, "get_ip", lambda: "127.0.0.1"):
+                inproc.new_address()
             thread.start()
             stack.callback(thread.join)
             stack.callback(stop.set_result, None)
-            stack.callback(children.close)  # first, since a worker waits for its running tasks
+            stack.callback(pool.close)  # first, since a worker waits for its running tasks
             client = Client(started.result(), set_as_default=False, security=security, direct_to_workers=True)
         stack.callback(client.close)
         yield client

@@ -3,6 +3,7 @@
 jobs/ID            progress and lease, rewritten by whoever runs the job
 outcomes/ID        how it ended; a record of its own, which no late heartbeat can undo
 marks/cancel-ID    a request to stop
+marks/held-ID      the scheduler's own lease on a detached job, which lasts while no worker runs it
 """
 
 import os
@@ -15,8 +16,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from mvsum.cluster.child import one_line
-from mvsum.model.errors import MvsumError, UsageError
+from mvsum.model.errors import MvsumError, UsageError, one_line
 from mvsum.model.progress import Progress
 from mvsum.storage import Store, StoreError
 
@@ -86,6 +86,8 @@ def read_jobs(store: Store, ids: list[str]) -> list[Job]:
         if job.is_active and now > job.updated + job.lease_seconds:
             if is_cancelled(store, job.id):
                 jobs[index] = replace(job, state="cancelled")
+            elif now <= held_until(store, job.id):
+                jobs[index] = replace(job, state="queued")
             else:
                 cause = "whatever ran it has stopped; the same command resumes the work"
                 jobs[index] = replace(job, state="lost", error=cause)
@@ -106,8 +108,16 @@ def is_cancelled(store: Store, name: str) -> bool:
     return store.has("marks", f"cancel-{name}")
 
 
+def hold(store: Store, job: Job) -> None:
+    store.write("marks", f"held-{job.id}", {}, {"until": time.time() + job.lease_seconds})
+
+
+def held_until(store: Store, name: str) -> float:
+    return max((mark.get("until", 0) for mark in store.metas("marks", [f"held-{name}"]).values()), default=0)
+
+
 def forget(store: Store, name: str) -> None:
-    for mark in ("cancel", "inputs"):
+    for mark in ("cancel", "inputs", "held"):
         store.delete("marks", f"{mark}-{name}")
     for kind in ("jobs", "outcomes"):
         store.delete(kind, name)

@@ -1,33 +1,31 @@
-"""Connecting to a standing cluster, and checking that its workers can do a job before it starts."""
+"""Checking that a standing cluster's workers can do a job before it starts."""
 
+import asyncio
 import hashlib
-import logging
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import socket
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib import import_module
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from mvsum.cluster.child import one_line
+from mvsum.inputs.stamps import stamp_of
 from mvsum.model.cameras import Network
-from mvsum.model.errors import MvsumError, UsageError
+from mvsum.model.errors import MvsumError, one_line
 from mvsum.storage import Store
 from mvsum.tasks.decode.source import Source
 
 if TYPE_CHECKING:
     from distributed import Client
 
-SILENT = logging.CRITICAL + 1
-
 
 @dataclass(frozen=True)
-class Ticket:
-    """What a worker needs to check itself for one job."""
+class Requirements:
+    """What one job asks of a worker: this store, the footage that the job's mark lists, and this code."""
 
     store: str
     job: str
@@ -37,8 +35,6 @@ class Ticket:
 @cache
 def release() -> str:
     """mvsum's version and a digest of its code, since two checkouts can differ under one version."""
-    from importlib.metadata import version
-
     files = {
         path.resolve()
         for package in ("mvsum", "mvsum.tasks", "mvsum.storage")
@@ -48,72 +44,17 @@ def release() -> str:
     return f"{version('mvsum')} ({hashlib.sha256(''.join(code).encode()).hexdigest()[:8]})"
 
 
-def patience_seconds() -> float:
+def connect_timeout_seconds() -> float:
     """Dask's own connection timeout, which also bounds the wait for a first worker."""
     from dask import config, utils
 
     return utils.parse_timedelta(config.get("distributed.comm.timeouts.connect"))
 
 
-@contextmanager
-def quiet_dask() -> Iterator[None]:
-    """Failures reach the user as exceptions, so Dask's log would only repeat them."""
-    loggers = [logging.getLogger(name) for name in ("distributed", "distributed.client")]
-    levels = {logger: logger.level for logger in loggers if logger.level != SILENT}
-    for logger in levels:
-        logger.setLevel(SILENT)
-    try:
-        yield
-    finally:
-        for logger, level in levels.items():
-            logger.setLevel(level)
-
-
-@contextmanager
-def connected(client: Any) -> Iterator["Client"]:
-    """The user's own client, left open, or a temporary one for an address or a cluster object."""
-    from distributed import Client
-
-    if isinstance(client, Client):
-        if client.asynchronous:
-            raise UsageError("client= needs a Client made without asynchronous=True")
-        if client.status != "running":
-            raise MvsumError("the Dask client is closed")
-        yield client
-        return
-    if client == "":
-        raise UsageError("the scheduler's address is empty")  # Dask would start a cluster of its own
-    # Made in two steps, since a client that failed to connect and is not closed hangs the interpreter's exit.
-    own = Client.__new__(Client)
-    with quiet_dask():
-        try:
-            try:
-                Client.__init__(own, client, set_as_default=False)
-            except Exception as error:
-                raise MvsumError(f"cannot connect to the scheduler at {client}: {_why_not(error)}") from error
-            yield own
-        finally:
-            with suppress(Exception):
-                own.close()
-
-
-def _why_not(error: BaseException) -> str:
-    if "ssl_context" in str(error):
-        return "TLS needs a certificate; set distributed.comm.tls in Dask's configuration"
-    while error.__cause__ is not None:
-        error = error.__cause__
-    # Dask reports only its last attempt, which may run out of time before it can be refused.
-    if isinstance(error, ConnectionRefusedError) or "ConnectionRefusedError" in str(error) or not str(error):
-        return "nothing is listening there, or it does not answer"
-    return f"{one_line(error)} (check the address, its tcp:// or tls://, and the certificates)"
-
-
-def check_cluster(client: "Client", store: Store, job: str, network: Network) -> Ticket:
+def check_cluster(client: "Client", store: Store, job: str, network: Network) -> Requirements:
     """Raise unless there are workers and each runs this mvsum and reaches the store and the footage."""
-    from importlib.metadata import PackageNotFoundError, version
-
     try:
-        client.wait_for_workers(1, timeout=patience_seconds())
+        client.wait_for_workers(1, timeout=connect_timeout_seconds())
     except TimeoutError:
         raise MvsumError(f"the scheduler at {client.scheduler.address} has no workers") from None
     # Asked through the standard library first: no function of mvsum's can reach a node without it.
@@ -131,33 +72,29 @@ def check_cluster(client: "Client", store: Store, job: str, network: Network) ->
 
     ends = [[camera.clips[0].source, camera.clips[-1].source] for camera in network.cameras if camera.clips]
     store.write("marks", f"inputs-{job}", {}, {"cameras": msgspec.to_builtins(ends)})
-    ticket = Ticket(store.url, job, release())
-    for outcome in client.run(_verify_off_loop, ticket, on_error="return").values():
+    required = Requirements(store.url, job, release())
+    for outcome in client.run(_verify_off_loop, required, on_error="return").values():
         if isinstance(outcome, MvsumError):  # a worker that has just died is no reason to stop
             raise outcome
-    return ticket
+    return required
 
 
-async def _verify_off_loop(ticket: Ticket) -> None:
-    import asyncio
-
-    await asyncio.to_thread(verify, ticket)
+async def _verify_off_loop(required: Requirements) -> None:
+    await asyncio.to_thread(verify, required)
 
 
 @lru_cache(maxsize=256)
-def verify(ticket: Ticket) -> None:
+def verify(required: Requirements) -> None:
     """Runs on a worker. Finding the job's own record proves that it sees the very same store."""
-    import socket
-
-    from mvsum.inputs.stamps import stamp_of
-
     worker = f"a worker on {socket.gethostname()}"
     advice = "a cluster needs it on S3 or at the same path on a shared filesystem"
-    if release() != ticket.release:
-        raise MvsumError(f"{worker} runs mvsum {release()} and the job's client {ticket.release}")
+    if release() != required.release:
+        raise MvsumError(f"{worker} runs mvsum {release()} and the job's client {required.release}")
     try:
-        store = Store.open(ticket.store)
-        cameras = msgspec.convert(store.meta("marks", f"inputs-{ticket.job}")["cameras"], list[list[Source]])
+        store = Store.open(required.store)
+        cameras = msgspec.convert(
+            store.meta("marks", f"inputs-{required.job}")["cameras"], list[list[Source]]
+        )
         trial = f"trial-{os.urandom(6).hex()}"
         store.write("marks", trial, {}, {})
         store.delete("marks", trial)

@@ -29,7 +29,7 @@ def _sabotaged(source, *args, **kwargs):
     return _sample(source, *args, **kwargs)
 
 
-if sys.orig_argv[-1] == "mvsum.cluster.child" and "SABOTEUR" in os.environ:
+if "mvsum.cluster.child" in sys.orig_argv and "SABOTEUR" in os.environ:
     from mvsum.tasks.decode import sampling
 
     _sample, sampling.sample = sampling.sample, _sabotaged

@@ -4,6 +4,7 @@ import logging
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 
 import chores
@@ -13,8 +14,10 @@ import psutil
 import pytest
 from servers import TESTS, is_gone, start, until
 
+from mvsum.cluster import embedded
 from mvsum.cluster import runner as runners
-from mvsum.cluster.runner import Crashed, embedded_runner
+from mvsum.cluster.pool import Crashed
+from mvsum.cluster.runner import embedded_runner
 from mvsum.model.errors import MvsumError, UsageError
 from mvsum.model.progress import Bars, Lines
 from mvsum.storage import Store
@@ -23,6 +26,7 @@ SCRIPT = f"""
 import sys
 sys.path.append({str(TESTS)!r})
 import chores
+sys.addaudithook(chores.refuse_network)
 from mvsum.cluster.runner import embedded_runner
 from mvsum.storage import Store
 try:
@@ -45,7 +49,7 @@ class TestOneCluster:
         client, held = runner._connect(), []
         monkeypatch.setattr(runner.progress, "update", lambda *_: held.append(len(client.futures)))
         assert runner.map("square", chores.square, range(1500)) == [n * n for n in range(1500)]
-        assert 2 <= max(held) <= 2 * 2 * runners.TASKS_IN_FLIGHT_A_THREAD
+        assert 2 <= max(held) <= 2 * 2 * runners.PENDING_TASKS_PER_THREAD
 
     def test_each_thread_keeps_one_light_process(self, runner):
         first, second = (set(runner.map("pid", chores.pid, [0.2] * 4)) for _ in range(2))
@@ -104,7 +108,7 @@ def test_in_a_notebook_it_works_and_leaves_no_trace(tmp_path):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_a_script_opens_no_port_and_leaves_nothing_running(tmp_path, ending):
+def test_a_script_opens_no_port_and_leaves_nothing_running(tmp_path, ending, monkeypatch):
     script, marker = tmp_path / "script.py", tmp_path / "busy"
     script.write_text(SCRIPT)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -114,6 +118,9 @@ def test_a_script_opens_no_port_and_leaves_nothing_running(tmp_path, ending):
     until(marker.exists)
     family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
     sockets = [connection for member in family for connection in member.net_connections("inet")]
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with embedded._scratch_folder():
+        assert len(list(tmp_path.glob("mvsum-*"))) == 2  # that of a live run is left alone
     process.send_signal(ending)
     output = process.communicate(timeout=60)
 
@@ -121,6 +128,11 @@ def test_a_script_opens_no_port_and_leaves_nothing_running(tmp_path, ending):
     assert output[0] == "['no guard']\n" and output[1] in ("", "a library prints\n")
     assert process.returncode == (130 if ending == signal.SIGINT else -ending)
     until(lambda: all(map(is_gone, family)))
+    assert len(list(tmp_path.glob("mvsum-*"))) == (ending == signal.SIGKILL)
+
+    with embedded_runner(Store(tmp_path), 1) as runner:
+        runner.map("square", chores.square, [3])
+    assert list(tmp_path.glob("mvsum-*")) == []
 
 
 def test_progress_is_a_line_a_stage_or_a_bar(capsys):

@@ -4,10 +4,11 @@ import json
 import random
 import socket
 import ssl
+from concurrent.futures import ThreadPoolExecutor
 
 import dask
 import pytest
-from chores import square
+from chores import name_unless_on, square, worker_name
 from kills import summary_of, trials
 from servers import (
     DaskCluster,
@@ -184,6 +185,39 @@ def test_a_job_whose_cluster_died_shows_as_lost(cluster, small_network, tmp_path
     assert cancel_job(job, tmp_path).state == "cancelled"
 
 
+def test_a_job_that_only_waits_for_a_worker_is_not_lost(
+    cluster, small_network, expected, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(ledger, "LEASE_SECONDS", 4.0)
+    job = submit_held(cluster.ensure(1), small_network, tmp_path)
+    until(lambda: ledger.held_until(Store.open(tmp_path), job))
+    cluster.ensure(0).saboteur.reset()
+    with pytest.raises(MvsumError, match="still queued"):
+        wait_for_job(job, tmp_path, timeout=9)
+    cluster.start_worker()
+    assert wait_for_job(job, tmp_path, timeout=120).state == "done" and summary_of(tmp_path) == expected
+
+
+def test_tasks_go_to_a_gpu_worker_while_there_is_one(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(runner, "RECOUNT_SECONDS", 0.1)
+    gpu, marker = {"GPU": 1}, tmp_path / "busy"
+    with cluster.ensure(1).client() as client, ThreadPoolExecutor() as thread:
+        [plain], run = cluster.workers, runner.Runner(Store(tmp_path), lambda: client, Silent()).map
+        assert run("name", worker_name, range(2), prefers=gpu) == [plain] * 2
+        with pytest.raises(MvsumError, match=r"name: no worker has the resources .*GPU"):
+            run("name", worker_name, range(2), needs=gpu)
+
+        special = cluster.start_worker(resources="GPU=1")
+        cluster.ensure(2)
+        assert run("name", worker_name, range(9), prefers=gpu) == [special] * 9
+        assert run("name", worker_name, range(9), needs=gpu) == [special] * 9
+
+        names = thread.submit(run, "name", name_unless_on, [(special, marker)] * 20, prefers=gpu)
+        until(marker.exists)
+        cluster.kill_worker(special)
+        assert names.result(120) == [plain] * 20
+
+
 def test_no_workers_or_no_scheduler_is_one_line(cluster, small_network, tmp_path):
     with (
         cluster.ensure(0).client() as client,
@@ -198,8 +232,8 @@ def test_no_workers_or_no_scheduler_is_one_line(cluster, small_network, tmp_path
 
 
 def test_a_job_gives_up_on_a_cluster_that_stays_empty(cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr(runner, "CENSUS_SECONDS", 0.1)
-    monkeypatch.setattr(runner, "WORKERLESS_PATIENCE", 0.01)
+    monkeypatch.setattr(runner, "RECOUNT_SECONDS", 0.1)
+    monkeypatch.setattr(runner, "NO_WORKER_TIMEOUTS", 0.01)
     with cluster.ensure(0).client() as client, pytest.raises(MvsumError, match="no workers left"):
         runner.Runner(Store(tmp_path), lambda: client, Silent()).map("square", square, [2])
 

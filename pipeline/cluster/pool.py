@@ -1,8 +1,8 @@
 """Child processes that do the work of a Dask worker's threads.
 
-A decoder that crashes there takes only its own item with it, and threads share no GIL. They are
-plain subprocesses: multiprocessing cannot start from a nanny's daemonic worker, and would import a
-script that has no `__main__` guard again.
+A decoder that crashes there takes only its own item with it, and threads share no GIL. They are plain
+subprocesses, since neither multiprocessing nor loky can start from a nanny's daemonic worker. Besides,
+the first would run a script with no `__main__` guard again, and loky's processes outlive a killed parent.
 """
 
 import os
@@ -11,11 +11,12 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import BinaryIO, cast
 
-from mvsum.cluster.child import receive, send
+from mvsum.cluster.child import PIPE_CLOSED, send
 from mvsum.model.errors import MvsumError
 
 ATTEMPTS = 2
@@ -39,10 +40,10 @@ class Crashed:
 
 
 class Child:
-    def __init__(self) -> None:
+    def __init__(self, preload: Sequence[str]) -> None:
         path = os.pathsep.join(os.path.abspath(folder) for folder in sys.path)
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "mvsum.cluster.child"],
+            [sys.executable, "-P", "-m", "mvsum.cluster.child", *preload],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, **ENVIRONMENT, "PYTHONPATH": path},
@@ -53,12 +54,12 @@ class Child:
 
     def call(self, message: bytes) -> bytes | None:
         """The answer, or None if the process died."""
-        with suppress(EOFError, OSError, ValueError):
+        with suppress(*PIPE_CLOSED):
             if not self.has_started:
-                receive(self._answers)
+                pickle.load(self._answers)
                 self.has_started = True
             send(self._calls, message)
-            return receive(self._answers)
+            return pickle.load(self._answers)
         return None
 
     def stop(self) -> str:
@@ -73,10 +74,11 @@ class Child:
         return f"exit status {status}" if status >= 0 else signal.strsignal(-status) or f"signal {-status}"
 
 
-class Children:
-    """A pool that grows to the number of threads that call at once."""
+class ProcessPool:
+    """A pool that grows to the number of threads that call at once. Each imports `preload` first."""
 
-    def __init__(self) -> None:
+    def __init__(self, preload: Sequence[str] = ()) -> None:
+        self._preload = preload
         self._lock = threading.Lock()
         self._all: set[Child] = set()
         self._idle: list[Child] = []
@@ -104,8 +106,6 @@ class Children:
             self._is_closed = True
             children = list(self._all)
         for child in children:
-            child.process.kill()
-        for child in children:
             self._discard(child)
 
     def _take_idle(self) -> Child | None:
@@ -119,7 +119,7 @@ class Children:
         with self._lock:
             if self._is_closed:
                 raise MvsumError("the cluster has shut down")
-            child = Child()
+            child = Child(self._preload)
             self._all.add(child)
             return child
 
