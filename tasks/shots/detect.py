@@ -1,28 +1,24 @@
 """Shot boundaries from a tensor model of the stream (Cyganek and Woźniak 2017).
 
-`tensor` holds the model and `shots_drift` the published detector. `shots_cuts` and `shots_blends`
-extend it for consecutive frames, and `shots_views` for samples a second apart.
+`tensor` holds the model and `drift` the flow that follows a stream with it. `published` and `extended`
+are the two methods, and `views` has the rules for samples a second apart.
 """
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from mvsum.tasks.shots.blends import BlendFinder
-from mvsum.tasks.shots.cuts import NEIGHBOURS, judge_cut
-from mvsum.tasks.shots.drift import Change, Tracker
-from mvsum.tasks.shots.match import HEIGHT, WIDTH, thumbnail
+from mvsum.tasks.shots.drift import Change, Detector
+from mvsum.tasks.shots.extended import ExtendedOnFrames, ExtendedOnSamples
+from mvsum.tasks.shots.published import Published
 from mvsum.tasks.shots.settings import PAPER, ShotSettings
 from mvsum.tasks.shots.stream import Stream
-from mvsum.tasks.shots.views import judge_sample, sample_thumbnails, slow_changes, without_passers
+from mvsum.tasks.shots.views import sample_thumbnails, slow_changes, without_passers
 
 __all__ = ["PAPER", "Boundary", "ShotSettings", "Shots", "detect_shots", "frame_size", "split_samples"]
-
-_BLOCK_FRAMES = 192  # examined between two searches for gradual transitions
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,12 +38,16 @@ class Shots:
     errors: np.ndarray
 
 
+def _method(settings: ShotSettings) -> type[ExtendedOnFrames | Published]:
+    return ExtendedOnFrames if settings.extended else Published
+
+
 def frame_size(settings: ShotSettings) -> tuple[int, int]:
     """The width and height at which to decode for `detect_shots`.
 
     The extended detector shrinks frames to this size. The published one models them as they come.
     """
-    return (WIDTH, HEIGHT) if settings.extended else (2 * WIDTH, 2 * HEIGHT)
+    return _method(settings).frame_size
 
 
 def detect_shots(frames: Iterable[np.ndarray], times: Iterable[float], settings: ShotSettings) -> Shots:
@@ -60,23 +60,16 @@ def detect_shots(frames: Iterable[np.ndarray], times: Iterable[float], settings:
     >>> detect_shots(scenes.repeat(50, axis=0), np.arange(100) / 25, ShotSettings()).boundaries
     (Boundary(frame=50, time=2.0, kind='cut'),)
     """
-    stream = Stream(zip(times, map(thumbnail, frames) if settings.extended else frames, strict=True))
+    method = _method(settings)
+    stream = Stream(zip(times, map(method.prepare, frames), strict=True))
     if not stream.has(0):
         return Shots((), np.zeros(0, np.float32))
-    tracker = Tracker(stream, settings, partial(judge_cut, min_mismatch=settings.min_mismatch))
-    if not settings.extended:
-        while stream.has(done := len(tracker.errors)):
-            stream.forget(done - 1)
-            tracker.advance(done + 1)
-        return _shots(tracker.changes, stream, tracker)
-    blends = BlendFinder(stream, settings)
-    done = 0
+    detector, done = method(stream, settings), 0
     while stream.has(done):
-        stream.forget(done - max(blends.frames_needed, NEIGHBOURS + 1))
-        tracker.advance(done + _BLOCK_FRAMES)
-        done = len(tracker.errors)
-        blends.advance(done, tracker.changes)
-    return _shots(blends.join(tracker.changes), stream, tracker)
+        stream.forget(done - detector.history_frames)
+        detector.advance(done + detector.block_frames)
+        done = len(detector.errors)
+    return _shots(detector.boundaries(), stream, detector)
 
 
 def split_samples(frames: np.ndarray, times: np.ndarray, settings: ShotSettings) -> Shots:
@@ -89,21 +82,21 @@ def split_samples(frames: np.ndarray, times: np.ndarray, settings: ShotSettings)
         return Shots((), np.zeros(0, np.float32))
     thumbnails = sample_thumbnails(frames)
     stream = Stream(zip(times, thumbnails, strict=True))
-    tracker = Tracker(stream, settings, partial(judge_sample, min_mismatch=settings.min_mismatch))
-    tracker.advance(math.inf)
-    changes = list(tracker.changes)
+    detector = (ExtendedOnSamples if settings.extended else Published)(stream, settings)
+    detector.advance(math.inf)
+    changes = list(detector.changes)
     if settings.extended:
         changes += slow_changes(stream, [change.first for change in changes], settings.min_mismatch)
         changes = without_passers(
             sorted(changes, key=lambda change: change.first), thumbnails, np.asarray(times)
         )
-    return _shots(changes, stream, tracker)
+    return _shots(changes, stream, detector)
 
 
-def _shots(changes: Sequence[Change], stream: Stream, tracker: Tracker) -> Shots:
+def _shots(changes: Sequence[Change], stream: Stream, detector: Detector) -> Shots:
     boundaries = tuple(
         Boundary(change.first, stream.times[change.first], change.kind)
         for change in changes
         if change.kind != "flash"
     )
-    return Shots(boundaries, np.array(tracker.errors, np.float32))
+    return Shots(boundaries, np.array(detector.errors, np.float32))

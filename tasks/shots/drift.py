@@ -1,12 +1,13 @@
 """Algorithm 4: follow a stream with a tensor model, and stop where frames no longer fit it.
 
-Equations are numbered as in the paper cited in `tensor`.
+`Detector` is the flow, and `published` and `extended` are its two strategies. Equations are numbered
+as in the paper cited in `tensor`.
 """
 
 import math
+from abc import ABC, abstractmethod
 from array import array
 from collections import deque
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,11 +19,7 @@ from mvsum.tasks.shots.stream import Stream
 
 _SHORTEST_WINDOW = 3  # frames: two differences are the fewest that have a deviation
 _SMALL_MODE = 4  # a mode of up to this size, such as colour, may keep its full rank
-_HARD_LEVELS = 3.0  # the paper's hard boundaries are those whose drift exceeds a threshold
-_NEVER_FITS_LEVELS = 20.0  # in the extended test, or fast motion would hide a cut
-# The extended detector applies equation 20 to batches of up to this many frames, of which it takes
-# every fourth. A young model has shorter batches.
-_UPDATE_FRAMES, _UPDATE_STEP = 32, 4
+_UPDATE_STEP = 4  # equation 20 takes every fourth frame of a batch
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,80 +31,86 @@ class Change:
     kind: Literal["cut", "gradual", "flash"]
 
 
-# Given a frame that does not fit, and G: what happened there, or None if the shot goes on.
-Judge = Callable[[Stream, int, int], Change | None]
-
-
 def highest_ranks(shape: tuple[int, ...], share: float) -> list[int]:
     return [size if size <= _SMALL_MODE else max(round(share * size), 2) for size in shape]
 
 
-class DriftTest:
-    """Equation 30, on the drifts of the last W frames that fitted."""
-
-    def __init__(self, drifts: Iterable[float], window: int, settings: ShotSettings) -> None:
-        self._recent = deque(drifts, maxlen=window - 1)
-        self._settings = settings
-
-    def fits(self, drift: float) -> bool:
-        count = max(len(self._recent), 1)
-        mean = sum(self._recent) / count  # equation 26
-        deviation = math.dist(self._recent, [mean] * len(self._recent)) / math.sqrt(max(count - 1, 1))  # 27
-        allowed = self._settings.deviations * deviation + self._settings.margin_levels
-        if self._settings.extended:  # this drift is a distance, and a small one is no sign of change
-            return drift < min(mean + allowed, _NEVER_FITS_LEVELS)
-        return abs(drift - mean) <= allowed  # equations 28 and 30
-
-    def add(self, drift: float) -> None:
-        self._recent.append(drift)
-
-
-class Tracker:
+class Detector(ABC):
     """Gathers each frame's fit error in `errors`, and what broke the model in `changes`."""
 
+    frame_size: tuple[int, int]  # the width and height at which to decode
+    block_frames: int  # examined before older ones are dropped
+    history_frames: int  # needed before a block
+    _sweeps: int
+    _iterations: int
     _model: tensor.TensorModel
-    _test: DriftTest
-    _built: int  # the first frame of the model's window
 
-    def __init__(self, stream: Stream, settings: ShotSettings, judge: Judge) -> None:
-        """The stream must have a frame. Only the extended detector consults `judge`."""
+    def __init__(self, stream: Stream, settings: ShotSettings) -> None:
+        """The stream must have a frame."""
         self.errors = array("f")
         self.changes: list[Change] = []
-        self._stream, self._settings, self._judge = stream, settings, judge
+        self._stream, self._settings = stream, settings
         self._window = stream.count(settings.window_seconds, _SHORTEST_WINDOW)  # W
         self._persist = stream.count(settings.persist_seconds)  # G
         self._rebuild(None)
 
+    @staticmethod
+    def prepare(frame: np.ndarray) -> np.ndarray:
+        """The tensor that is modelled."""
+        return frame
+
+    def boundaries(self) -> list[Change]:
+        """Once the stream has ended."""
+        return self.changes
+
+    @abstractmethod
+    def _batch_frames(self, age: int) -> int:
+        """How many frames a model that is `age` frames old examines before its next update."""
+
+    @abstractmethod
+    def _untested_frames(self) -> int:
+        """How many frames of a new model's window are passed over."""
+
+    @abstractmethod
+    def _drifts(self, cores: np.ndarray, errors: np.ndarray, stored_error: float) -> list[float]:
+        """From each frame to the next. The first frame had `stored_error` when it was examined."""
+
+    @abstractmethod
+    def _fits(self, drift: float) -> bool: ...
+
+    @abstractmethod
+    def _judge(self, number: int, drift: float) -> Change | None:
+        """What happened at a frame that does not fit, or None if the shot goes on."""
+
     def advance(self, stop: float) -> None:
         """Examine frames until at least `stop` are done, or the stream ends."""
         while (start := len(self.errors)) < stop and self._stream.has(start):
-            batch = min(self._window + start - self._built, _UPDATE_FRAMES) if self._settings.extended else 1
-            stack = self._stream.stack(start - 1, start + batch)
+            stack = self._stream.stack(start - 1, start + self._batch_frames(start - self._built_at))
             cores, errors = self._fit(stack)
-            if not self._settings.extended:
-                errors[0] = self.errors[-1]  # equation 29 takes the error as it was stored
-            drifts = self._drifts(cores, errors)
+            drifts = self._drifts(cores, errors, self.errors[-1])
             for drift, error in zip(drifts, errors[1:].tolist(), strict=True):
-                if not self._test.fits(drift) and self._breaks(drift, error):
+                if not self._fits(drift) and self._breaks(drift, error):
                     break
-                self._test.add(drift)
+                self._recent.append(drift)
                 self.errors.append(error)
             else:
                 kept = self._settings.forgetting ** len(drifts)
                 self._model = tensor.update(self._model, stack[1::_UPDATE_STEP], kept)  # step 6
 
+    def _usual_drift(self) -> tuple[float, float]:
+        """The mean of the last W drifts that fitted, and the departure from it that equation 30 allows."""
+        count = max(len(self._recent), 1)
+        mean = sum(self._recent) / count  # equation 26
+        deviation = math.dist(self._recent, [mean] * len(self._recent)) / math.sqrt(max(count - 1, 1))  # 27
+        return mean, self._settings.deviations * deviation + self._settings.margin_levels
+
     def _breaks(self, drift: float, error: float) -> bool:
         """Judge the next frame, a misfit. True if that stepped past a flash or rebuilt the model."""
         number = len(self.errors)
-        change = (
-            self._judge(self._stream, number, self._persist)
-            if self._settings.extended
-            else self._published(number, drift)
-        )
-        if change is None:
+        if (change := self._judge(number, drift)) is None:
             return False
         self.changes.append(change)
-        if change.kind == "cut" and number < self._built + self._window:
+        if change.kind == "cut" and number < self._built_at + self._window:
             return False  # the model was built from a window that holds this short shot too
         if change.kind == "flash":
             self.errors.extend(self._fit(self._stream.stack(number, change.last + 1))[1].tolist())
@@ -116,34 +119,17 @@ class Tracker:
             self.errors[number] = error  # in the model that it broke
         return True
 
-    def _published(self, number: int, drift: float) -> Change:
-        """Equation 31: a shot begins if G frames in a row do not fit. Fewer are spurious.
-
-        The model, its statistics and the error compared with stay as they are meanwhile. Otherwise
-        only the first of the G differences would be large.
-        """
-        _, errors = self._fit(self._stream.stack(number, number + self._persist))
-        for ahead, error in enumerate(errors[1:].tolist(), 1):
-            if self._test.fits(self.errors[-1] - error):
-                return Change(number, number + ahead, "flash")
-        if len(errors) < self._persist:  # the stream has ended
-            return Change(number, number + len(errors) - 1, "flash")
-        return Change(number, number, "cut" if abs(drift) > _HARD_LEVELS else "gradual")
-
     def _rebuild(self, previous: tensor.TensorModel | None) -> None:
-        """Steps 1 and 5. The paper passes over the window's frames; the extended detector tests them."""
-        extended = self._settings.extended
-        start = self._built = len(self.errors)
-        stack = self._stream.stack(start, start + self._window)
+        """Steps 1 and 5."""
+        self._built_at = len(self.errors)
+        stack = self._stream.stack(self._built_at, self._built_at + self._window)
         ranks = highest_ranks(stack.shape[1:], self._settings.rank_share)
-        sweeps, iterations = (1, 2) if extended else (10, 10)
         self._model = tensor.decompose(
-            stack, ranks, previous, max_sweeps=sweeps, max_iterations=iterations, tolerance=1e-5
+            stack, ranks, previous, max_sweeps=self._sweeps, max_iterations=self._iterations, tolerance=1e-5
         )
         cores, errors = self._fit(stack)
-        drifts = self._drifts(cores, errors)
-        self._test = DriftTest(drifts, self._window, self._settings)
-        self.errors.extend(errors[: 1 if extended else None].tolist())
+        self._recent = deque(self._drifts(cores, errors, errors[0]), maxlen=self._window - 1)
+        self.errors.extend(errors[: self._untested_frames()].tolist())
 
     def _fit(self, stack: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Cores, scaled so that their distances are in grey levels, and fit errors.
@@ -155,10 +141,3 @@ class Tracker:
         cores = tensor.project(stack, [subspace.vectors for subspace in subspaces])
         errors = tensor.fit_errors(stack, cores[:, *(slice(subspace.rank) for subspace in subspaces)])
         return cores.reshape(len(stack), -1) / math.sqrt(stack[0].size), errors
-
-    def _drifts(self, cores: np.ndarray, errors: np.ndarray) -> list[float]:
-        """From each frame to the next."""
-        drifts = errors[:-1] - errors[1:]  # equation 29
-        if self._settings.extended:  # two shots can have the same error, but hardly the same core
-            drifts = np.hypot(drifts, np.sqrt(tensor.energies(cores[1:] - cores[:-1])))
-        return drifts.tolist()

@@ -51,7 +51,7 @@ class Stream:
             self._mismatches.clear()
 
     def mismatch(self, first: int, second: int) -> float:
-        """`shots_match.mismatch` of two frames, which must be thumbnails and have been read."""
+        """`match.mismatch` of two frames, which must be thumbnails and have been read."""
         if (first, second) not in self._mismatches:
             trim = bars(self._frame(first), self._frame(second))
             self._mismatches[first, second] = mismatch(

@@ -19,8 +19,8 @@ from mvsum.evaluation.boundaries import read_boundaries, score_boundaries
 from mvsum.evaluation.scores import pooled as pool
 from mvsum.tasks.decode.frames import frames_between
 from mvsum.tasks.decode.source import Source
+from mvsum.tasks.shots import blends
 from mvsum.tasks.shots.detect import PAPER, ShotSettings, detect_shots, frame_size
-from mvsum.tasks.shots.detect import blends as shots_blends
 
 PUBLISHED = ("climate", "news", "ngc", "soccer")  # the other clips are model-labelled
 # The two values that were chosen by their score on these clips.
@@ -54,7 +54,7 @@ def left_out(clips):
     """Each clip's score with the values that do best on the other clips. The first of equals wins."""
     grid = []
     for mismatch, share in itertools.product(MIN_MISMATCHES, LAYOUT_RANK_SHARES):
-        with mock.patch.object(shots_blends, "_LAYOUT_RANK_SHARE", share):
+        with mock.patch.object(blends, "_LAYOUT_RANK_SHARE", share):
             grid.append(run(clips, ShotSettings(min_mismatch=mismatch))[0])
     print("F1 over the grid: {:.3f} to {:.3f}".format(*(f(pooled(s, s).f for s in grid) for f in (min, max))))
     names = set(grid[0])
