@@ -4,62 +4,36 @@ analysis = mvsum.analyze("recordings", store="recordings.zarr")
 analysis.summarize(keyframes=20).save("out")
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from mvsum.analysis import Analysis as Analysis
-    from mvsum.api import analyze as analyze
-    from mvsum.api import open as open
-    from mvsum.api import submit as submit
-    from mvsum.cluster.jobs import cancel_job as cancel_job
-    from mvsum.cluster.jobs import job_status as job_status
-    from mvsum.cluster.jobs import list_jobs as list_jobs
-    from mvsum.cluster.jobs import wait_for_job as wait_for_job
-    from mvsum.evaluation.boundaries import evaluate_boundaries as evaluate_boundaries
-    from mvsum.evaluation.events import evaluate_events as evaluate_events
-    from mvsum.evaluation.keyframes import evaluate_keyframes as evaluate_keyframes
-    from mvsum.evaluation.subjects import evaluate_subjects as evaluate_subjects
-    from mvsum.inputs.scan import scan as scan
-    from mvsum.model.errors import MvsumError as MvsumError
-    from mvsum.model.errors import UsageError as UsageError
-    from mvsum.outputs.document import Keyframe as Keyframe
-    from mvsum.shot_report import ShotReport as ShotReport
-    from mvsum.shot_report import find_shots as find_shots
-    from mvsum.summary import Summary as Summary
+import sys
+from collections.abc import Callable
+from functools import cache
+from types import ModuleType
 
 __version__ = "0.1.0"
 
-# Every import of a stage runs this file, so each name is loaded when it is first used.
-_MODULES = {
-    "Analysis": "analysis",
-    "Keyframe": "outputs.document",
-    "MvsumError": "model.errors",
-    "ShotReport": "shot_report",
-    "Summary": "summary",
-    "UsageError": "model.errors",
-    "analyze": "api",
-    "evaluate_boundaries": "evaluation.boundaries",
-    "evaluate_events": "evaluation.events",
-    "evaluate_keyframes": "evaluation.keyframes",
-    "evaluate_subjects": "evaluation.subjects",
-    "find_shots": "shot_report",
-    "open": "api",
-    "scan": "inputs.scan",
-    "submit": "api",
-    "list_jobs": "cluster.jobs",
-    "job_status": "cluster.jobs",
-    "wait_for_job": "cluster.jobs",
-    "cancel_job": "cluster.jobs",
-}
-__all__ = list(_MODULES)
+
+class _Package(ModuleType):
+    """Every import of a stage runs this file, so each name in __init__.pyi is loaded on first use."""
+
+    def __getattr__(self, name: str) -> object:
+        return self.__dir__() if name == "__all__" else _loader()[0](name)
+
+    def __dir__(self) -> list[str]:
+        return _loader()[1]()
+
+    def __setattr__(self, name: str, value: object) -> None:
+        """Importing the module `mvsum.prune` would hide the function of that name."""
+        if name == "prune" and isinstance(value, ModuleType):
+            value = value.prune
+            value.prune = value  # as `import mvsum.prune` promises
+        super().__setattr__(name, value)
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'mvsum' has no attribute {name!r}")
-    return getattr(import_module(f"mvsum.{_MODULES[name]}"), name)
+@cache
+def _loader() -> tuple[Callable[[str], object], Callable[[], list[str]], list[str]]:
+    import lazy_loader
+
+    return lazy_loader.attach_stub(__name__, __file__)
 
 
-def __dir__() -> list[str]:
-    return __all__
+sys.modules[__name__].__class__ = _Package

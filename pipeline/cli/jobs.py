@@ -1,13 +1,12 @@
 """mvsum jobs"""
 
-from typing import TYPE_CHECKING
+import json
+from dataclasses import asdict
 
 import click
 
+import mvsum
 from mvsum.cli.options import say
-
-if TYPE_CHECKING:
-    from mvsum.cluster.ledger import Job
 
 store_option = click.option("--store", required=True, metavar="URL", help="The store that the job writes to.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -23,9 +22,7 @@ def command() -> None:
 @json_option
 def list_command(store: str, as_json: bool) -> None:
     """Show every job, oldest first."""
-    from mvsum.cluster.jobs import list_jobs
-
-    jobs = list_jobs(store)
+    jobs = mvsum.list_jobs(store)
     for line in _json(jobs) if as_json else list(map(_line, jobs)) or [f"{store} has no jobs"]:
         say(line)
 
@@ -36,9 +33,7 @@ def list_command(store: str, as_json: bool) -> None:
 @json_option
 def status(job: str, store: str, as_json: bool) -> None:
     """Show a job's state, stage and progress, or why it failed."""
-    from mvsum.cluster.jobs import job_status
-
-    found = job_status(job, store)
+    found = mvsum.job_status(job, store)
     for line in _json(found) if as_json else [_line(found)]:
         say(line)
 
@@ -52,9 +47,7 @@ def wait(job: str, store: str, timeout: float | None) -> None:
 
     Exits with 0 if it is done, 3 if it is done but some footage could not be read, and otherwise 1.
     """
-    from mvsum.cluster.jobs import wait_for_job
-
-    ended = wait_for_job(job, store, timeout, progress=True)
+    ended = mvsum.wait_for_job(job, store, timeout, progress=True)
     say(_line(ended), err=ended.exit_status == 1)
     raise click.exceptions.Exit(ended.exit_status)
 
@@ -64,12 +57,10 @@ def wait(job: str, store: str, timeout: float | None) -> None:
 @store_option
 def cancel(job: str, store: str) -> None:
     """Stop a job. What it has finished stays in the store."""
-    from mvsum.cluster.jobs import cancel_job
-
-    say(_line(cancel_job(job, store)))
+    say(_line(mvsum.cancel_job(job, store)))
 
 
-def _line(job: "Job") -> str:
+def _line(job: "mvsum.Job") -> str:
     parts = [job.id, f"{job.state:<9}", job.title]
     if job.state != "done" and job.total:
         parts.append(f"{job.stage} {job.done}/{job.total}")
@@ -81,7 +72,4 @@ def _line(job: "Job") -> str:
 
 
 def _json(value: object) -> list[str]:
-    import json
-    from dataclasses import asdict
-
     return json.dumps(value, default=asdict, indent=2).splitlines()

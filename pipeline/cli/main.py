@@ -8,10 +8,10 @@ from typing import NoReturn
 import click
 
 from mvsum import __version__
+from mvsum.cli.options import say
 from mvsum.model.errors import MvsumError
 
 COMMANDS = ("summarize", "analyze", "demo", "scan", "shots", "jobs", "prune", "evaluate")
-INTERRUPTED = 130
 
 
 class Commands(click.Group):
@@ -42,7 +42,7 @@ def main() -> NoReturn:
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)
     except click.Abort:
-        _fail("interrupted; the same command takes up where this one stopped", INTERRUPTED)
+        raise KeyboardInterrupt from None
     except MvsumError as error:
         _fail(str(error), error.exit_status)
     except OSError as error:
@@ -51,7 +51,5 @@ def main() -> NoReturn:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    from mvsum.cli.options import say
-
     say(f"mvsum: {message}", err=True)
     sys.exit(status)

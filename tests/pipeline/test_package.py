@@ -1,0 +1,56 @@
+"""The package's public names, and how the program starts."""
+
+import signal
+import subprocess
+import sys
+
+import pytest
+from servers import ended, start
+
+import mvsum
+
+PRUNE_IMPORTS = ["import mvsum; mvsum.prune", "from mvsum.prune import prune", "import mvsum.prune"]
+INTERRUPTED_IMPORT = """
+import signal, sys, time
+
+def press():
+    signal.raise_signal(signal.SIGINT)
+
+def disguise():
+    try:
+        press()
+    except KeyboardInterrupt:
+        raise ImportError("as NumPy's C extensions do") from None
+
+def drop():
+    type("Finalized", (), {"__del__": lambda self: press()})()
+    time.sleep(30)
+
+module, how = sys.argv[1:3]
+del sys.argv[1:3]
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.addaudithook(lambda event, args: event == "import" and args[0] == module and globals()[how]())
+from mvsum.__main__ import main
+main()
+"""
+
+
+def test_every_public_name_loads():
+    assert {"analyze", "prune", "Job", "Problem", "MvsumError"} <= set(mvsum.__all__) == set(dir(mvsum))
+    assert [getattr(mvsum, name).__name__ for name in mvsum.__all__] == mvsum.__all__
+
+
+@pytest.mark.parametrize("first", PRUNE_IMPORTS)
+def test_prune_is_the_function_whatever_is_imported_first(first):
+    check = "assert mvsum.prune is prune is mvsum.prune.prune and prune.__name__ == 'prune'"
+    subprocess.run([sys.executable, "-c", "; ".join([first, *PRUNE_IMPORTS, check])], check=True)
+
+
+@pytest.mark.parametrize(
+    ("module", "how"), [("click", "press"), ("click", "drop"), ("numpy", "press"), ("numpy", "disguise")]
+)
+def test_ctrl_c_in_start_up_is_one_line(module, how, tmp_path):
+    command = [sys.executable, "-c", INTERRUPTED_IMPORT, module, how, "summarize", tmp_path, "--out=out"]
+    run = ended(start(command, stderr=subprocess.PIPE, text=True, cwd=tmp_path))
+    assert run.returncode == 128 + signal.SIGINT
+    assert run.stderr.strip() == "mvsum: interrupted; the same command takes up where this one stopped"
