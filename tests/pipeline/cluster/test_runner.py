@@ -117,7 +117,9 @@ def test_a_script_opens_no_port_and_leaves_nothing_running(tmp_path, ending, mon
     process = start([sys.executable, script, marker], {"TMPDIR": str(tmp_path)}, **pipes, **interruptible)
     until(marker.exists)
     family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
-    sockets = [connection for member in family for connection in member.net_connections("inet")]
+    sockets = [
+        each for each in psutil.net_connections("inet") if each.pid in {member.pid for member in family}
+    ]
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     with embedded._scratch_folder():
         assert len(list(tmp_path.glob("mvsum-*"))) == 2  # that of a live run is left alone
