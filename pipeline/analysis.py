@@ -3,17 +3,25 @@
 import numbers
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import get_args
+from functools import partial
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
 
 from mvsum.model.cameras import Problem
 from mvsum.model.errors import UsageError
-from mvsum.model.result import Result
+from mvsum.model.periods import whole_period
+from mvsum.model.result import Footage, Result, read_rows, unit_rows
 from mvsum.model.scope import Scope
 from mvsum.model.times import When, format_wall, parse_length
 from mvsum.model.wording import counted
 from mvsum.outputs.document import CameraReport, Layout
 from mvsum.query import cuts, picks
+from mvsum.stages.keys import digest
 from mvsum.summary import Summary
+
+if TYPE_CHECKING:
+    import dask.array
 
 Length = str | float | timedelta
 SHORTFALL_SECONDS = 0.05
@@ -38,8 +46,9 @@ def check_request(keyframes: int | None = None, length: Length | None = None, la
 class Analysis:
     """What `mvsum.analyze` and `mvsum.open` return. Summarizing it repeats no analysis."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, spans_store: bool = False) -> None:
         self.result = result
+        self._spans_store = spans_store
 
     @property
     def problems(self) -> tuple[Problem, ...]:
@@ -50,6 +59,43 @@ class Analysis:
     def cameras(self) -> tuple[CameraReport, ...]:
         scope = Scope.of(self.result)
         return tuple(map(scope.report, scope.windows))
+
+    def times(self, camera: str) -> np.ndarray:
+        """The seconds on a camera's own clock at which it was sampled."""
+        return self._footage(camera).samples.time.copy()
+
+    def frames(self, camera: str) -> "dask.array.Array":
+        """The small RGB picture of each sample, (samples, height, width, 3), read when it is computed."""
+        import cv2
+
+        def rgb(frames: np.ndarray) -> np.ndarray:
+            return np.array([cv2.cvtColor(frame, cv2.COLOR_YCrCb2RGB) for frame in frames])
+
+        stored = self._lazy("frames", camera)
+        return stored.map_blocks(rgb, meta=np.empty((0,) * 4, np.uint8)) if stored.size else stored
+
+    def histograms(self, camera: str) -> "dask.array.Array":
+        """The HSV histogram of each sample, (samples, bins), read when it is computed."""
+        return self._lazy("histograms", camera)
+
+    def _footage(self, camera: str) -> Footage:
+        chosen = Scope.of(self.result, cameras=camera).windows
+        if len(chosen) > 1:
+            raise UsageError(f"{camera!r} names {len(chosen)} cameras; give one")
+        return self.result.footage(min(chosen))
+
+    def _lazy(self, name: str, camera: str) -> "dask.array.Array":
+        import dask.array
+
+        store, footage = self.result.store, self._footage(camera)
+        slices = unit_rows(footage.units, footage.samples.unit, footage.samples.row)
+        if not slices:
+            return dask.array.empty(0)
+        first = read_rows(store, name, slices[:1])
+        label, zeros = f"{name}-{digest(store.url, slices)}", (0,) * (first.ndim - 1)
+        tasks = {(label, n, *zeros): (partial(read_rows, store, name, [s]),) for n, s in enumerate(slices)}
+        chunks = tuple(len(rows) for _, rows in slices), *((size,) for size in first.shape[1:])
+        return dask.array.Array(tasks, label, chunks, first.dtype)
 
     def describe(self) -> str:
         """One line that names the analysis."""
@@ -78,10 +124,14 @@ class Analysis:
 
         By default it has one keyframe for each event. With `keyframes` it has that many. With
         `length` ("90s", "5%") it is a skim, and has a keyframe for each item in the skim. A length
-        that cannot be met is explained in the summary's `notes`.
+        that cannot be met is explained in the summary's `notes`. After `mvsum.open`, a period on the
+        wall clock takes in the store's earlier analyses too.
         """
         check_request(keyframes, length, layout)
-        scope = Scope.of(self.result, start, end, cameras, timezone)
+        result = self.result
+        if self._spans_store:
+            result, start, end = whole_period(result, start, end, timezone)
+        scope = Scope.of(result, start, end, cameras, timezone)
         if length is not None:
             return _skim(scope, length, layout)
         if keyframes is None:

@@ -70,14 +70,14 @@ def submit(
 
 
 def open(store: Location) -> Analysis:
-    """The last completed analysis in `store`."""
+    """The last completed analysis in `store`. A summary of a period draws on the earlier ones too."""
     opened = _store(store, create=False)
     key = opened.latest()
     if key is None:
         raise MvsumError(
             f"{opened.url}: no analysis in this store has been completed; analyze the footage again"
         )
-    return Analysis(Result(opened, key))
+    return Analysis(Result(opened, key), spans_store=True)
 
 
 def _store(location: Location, create: bool) -> Store:

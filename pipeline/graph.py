@@ -14,10 +14,11 @@ from mvsum.model.spans import clipped, total_seconds
 from mvsum.settings import Settings, declarations
 from mvsum.stages.keys import digest, undone
 from mvsum.stages.ordering import align_clocks, merge_windows, plan_windows, shifted, solve_window
-from mvsum.stages.placing import Layout, Timeline, lay_out
+from mvsum.stages.placing import DecodedCamera, Timeline, lay_out
 from mvsum.stages.planning import place_clips, plan_units
-from mvsum.stages.reading import decode_cameras, probe_cameras, with_unread
-from mvsum.stages.segmenting import View, gather_view, plan_stretches, segment
+from mvsum.stages.reading import decode_cameras, identify_files, with_unread
+from mvsum.stages.segmenting import SegmentedCamera, gather_camera, plan_segmenting, segment
+from mvsum.storage import DamagedRecord, kinds_of
 from mvsum.tasks.events.sightings import Sightings
 from mvsum.tasks.tables import concatenate
 
@@ -30,45 +31,49 @@ class Request:
 
 def run(request: Request, runner: Runner) -> str:
     """Analyze the request, make it the store's latest analysis and return its key."""
+    mended = set()
+    while True:
+        try:
+            return _run(request, runner)
+        except DamagedRecord as error:
+            if error.record in mended:
+                raise
+            mended.add(error.record)
+            runner.store.delete(*error.record)
+
+
+def _run(request: Request, runner: Runner) -> str:
     cameras, settings, store = request.network.cameras, request.settings, runner.store
 
     # Plan and decode.
-    probes, unprobed = probe_cameras(runner, cameras)
-    clips = [place_clips(camera, probes) for camera in cameras]
-    planned = [plan_units(camera, own, settings.decode) for camera, own in zip(cameras, clips, strict=True)]
-    decoded = decode_cameras(runner, planned)
-    layouts = [
-        Layout(own, units, c.window) for c, own, (units, _) in zip(cameras, clips, decoded, strict=True)
-    ]
-    timelines = [
-        with_unread(line, camera, unprobed, failures)
-        for line, camera, (_, failures) in zip(
-            runner.map("timeline", lay_out, layouts), cameras, decoded, strict=True
-        )
-    ]
+    contents, unread = identify_files(runner, cameras)
+    clips = [place_clips(camera, contents) for camera in cameras]
+    planned = [plan_units(c, own, contents, settings.decode) for c, own in zip(cameras, clips, strict=True)]
+    units, failures = zip(*decode_cameras(runner, planned), strict=True)
+    decoded = list(map(DecodedCamera, clips, units, [camera.window for camera in cameras]))
+    laid_out = runner.map("timeline", lay_out, decoded)
+    timelines = [with_unread(*each, unread) for each in zip(laid_out, cameras, failures, strict=True)]
     problems = (*request.network.problems, *(problem for line in timelines for problem in line.problems))
     _require_footage(timelines, problems)
 
-    # Segment each view.
-    views = [View(i, line, plan_stretches(cameras[i], line, settings)) for i, line in enumerate(timelines)]
-    key = digest(request, problems, [view.key for view in views])
-    if not store.has("analyses", key) or store.missing("cameras", [view.key for view in views]):
-        stretches = [stretch for view in views for stretch in view.stretches]
-        runner.map("segment", segment, undone(store, stretches[0].kind, stretches))
-        sightings = concatenate([found for found in runner.map("gather", gather_view, views) if found])
+    # Segment each camera.
+    segmented = [
+        SegmentedCamera(i, line, plan_segmenting(cameras[i], line, settings))
+        for i, line in enumerate(timelines)
+    ]
+    key = digest(request, problems, [each.key for each in segmented])
+    is_whole = all(store.has(kind, key) for kind in kinds_of("table"))
+    if not is_whole or store.missing("cameras", [each.key for each in segmented]):
+        work = [stretch for each in segmented for stretch in each.work]
+        runner.map("segment", segment, undone(store, work[0].kind, work))
+        sightings = concatenate([found for found in runner.map("gather", gather_camera, segmented) if found])
 
-        # Relate the views, embed and select.
-        shifts = np.array([camera.shift_seconds for camera in cameras])
-        given = np.array([camera.shift_is_given for camera in cameras])
-        ranking, offsets = rank_sightings(runner, sightings, shifts, given, timelines, settings)
-        analyzed_cameras = tuple(map(_analyzed, cameras, views, offsets))
+        # Relate the cameras, embed and select.
+        ranking, offsets = rank_sightings(runner, sightings, cameras, timelines, settings)
+        analyzed = tuple(map(_analyzed, cameras, segmented, offsets))
         used = {declaration.name: declaration.value for declaration in declarations(settings)}
-        write_result(
-            store,
-            key,
-            Overview(analyzed_cameras, problems, request.network.timezone, used, time.time()),
-            ranking,
-        )
+        overview = Overview(analyzed, problems, request.network.timezone, used, time.time())
+        write_result(store, key, overview, ranking)
     store.set_latest(key)
     return key
 
@@ -76,21 +81,23 @@ def run(request: Request, runner: Runner) -> str:
 def rank_sightings(
     runner: Runner,
     sightings: Sightings,
-    shifts: np.ndarray,
-    given: np.ndarray,
+    cameras: Sequence[Camera],
     timelines: Sequence[Timeline],
     settings: Settings,
 ) -> tuple[Ranking, np.ndarray]:
-    """The ranking, and the clock offsets estimated on top of each camera's `shifts` unless `given`."""
+    """The ranking, and the clock offsets estimated on top of each camera's shift unless that is given."""
+    shifts = np.array([camera.shift_seconds for camera in cameras])
+    given = np.array([camera.shift_is_given for camera in cameras])
+    wall_zero = min((camera.origin for camera in cameras if camera.origin is not None), default=None)
     [alignment] = runner.map("align", align_clocks, [(shifted(sightings, shifts), given, settings.offsets)])
     shared = shifted(sightings, shifts + alignment.offsets)
-    windows = plan_windows(shared, alignment.overlap, timelines, settings)
+    windows = plan_windows(shared, alignment.overlap, timelines, settings, wall_zero)
     runner.map("embed and select", solve_window, undone(runner.store, "windows", windows))
     return merge_windows(runner.store, windows, sightings, shared), alignment.offsets
 
 
-def _analyzed(camera: Camera, view: View, offset_seconds: float) -> AnalyzedCamera:
-    line = view.timeline
+def _analyzed(camera: Camera, segmented: SegmentedCamera, offset_seconds: float) -> AnalyzedCamera:
+    line = segmented.timeline
     lost = clipped([(gap.start, gap.end) for gap in line.lost], camera.window)
     return AnalyzedCamera(
         name=camera.name,
@@ -103,7 +110,7 @@ def _analyzed(camera: Camera, view: View, offset_seconds: float) -> AnalyzedCame
         offset_seconds=float(offset_seconds),
         width=line.size[0],
         height=line.size[1],
-        key=view.key,
+        key=segmented.key,
     )
 
 

@@ -4,29 +4,25 @@ Analyses are rewritten without it before anything is deleted, and the old ones g
 so a prune that is interrupted leaves a store that summarizes, and the same command finishes it.
 """
 
+import errno
 import math
 import os
+import time
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from mvsum.cluster import ledger
-from mvsum.model.cameras import Clip
 from mvsum.model.errors import MvsumError, UsageError
+from mvsum.model.periods import Share, splice
 from mvsum.model.progress import Silent
-from mvsum.model.result import Footage, Result, write_footage, write_result
-from mvsum.model.scope import Scope
+from mvsum.model.result import AnalyzedCamera, Result, analyses, write_footage, write_result
 from mvsum.model.times import Moment, When, format_moment, parse_moment
 from mvsum.model.wording import counted
 from mvsum.model.zones import zone_name
 from mvsum.stages.keys import digest
-from mvsum.stages.planning import probe_key
-from mvsum.storage import Store
-from mvsum.tasks.tables import take
+from mvsum.storage import Extent, Store, StoreError, kinds_of
 
-DERIVED_KINDS = ("shots", "activity", "windows")
-"""These do not say which footage they came from, so all go. They can be remade without decoding."""
 DELETES_AT_ONCE = 16
 
 
@@ -42,6 +38,15 @@ class Pruned:
     notes: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class _Plan:
+    cutoffs: dict[str, list[float]]
+    """For each camera of each analysis, the latest first, the time on its clock from which footage stays."""
+    old: dict[str, set[str]]
+    """The units and derived records to delete, by kind."""
+    report: Pruned
+
+
 def prune(
     store: Store | str | os.PathLike[str], before: When, *, timezone: str | None = None, dry_run: bool = False
 ) -> Pruned:
@@ -51,101 +56,88 @@ def prune(
     the last analysis. Source files are never touched.
     """
     store = Store.open(store)
-    latest = store.latest()
-    zone = zone_name(timezone or (Result(store, latest).overview.timezone if latest else None))
+    zone = zone_name(timezone or next((result.overview.timezone for result in analyses(store)), None))
     moment = parse_moment(before, zone)
     if moment.lacks_date:
         raise UsageError(f"{before!r} needs a date, since all that is older would be dropped")
     if dry_run:
-        return _prune(store, moment, zone, dry_run)
+        return _plan(store, moment, zone).report
+    _refuse_during_jobs(store)
     job = ledger.new_job(f"prune before {format_moment(moment, zone)}")
+    try:
+        return _prune(store, job, moment, zone)
+    except StoreError as error:
+        if getattr(error.__cause__, "errno", None) not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+    # On a full disk the frames go first, to make room for the rewritten analyses.
     _refuse_during_jobs(store, job.id)
-    with ledger.leased(store, job, Silent()):
+    plan = _plan(store, moment, zone)
+    ledger.forget(store, job.id)
+    for kind, keys in plan.old.items():
+        _delete(store, kind, keys)
+    _prune(store, ledger.new_job(job.title), moment, zone)
+    return plan.report
+
+
+def _refuse_during_jobs(store: Store, own: str = "") -> None:
+    """A job that was just killed still holds its lease. One that lives renews it within a second or so."""
+    seen: dict[str, float] = {}
+    while jobs := [j for j in ledger.read_jobs(store, store.keys("jobs")) if j.is_active and j.id != own]:
+        for job in jobs:
+            if job.state == "queued" or seen.setdefault(job.id, job.updated) != job.updated:
+                raise MvsumError(
+                    f"{store.url}: job {job.id} is {job.state}; wait for it or cancel it, then prune"
+                )
+        time.sleep(ledger.HEARTBEAT_SECONDS / 2)
+
+
+def _prune(store: Store, job: ledger.Job, moment: Moment, zone: str) -> Pruned:
+    with ledger.leased(Store.open(store, create=True), job, Silent()):
         store.write("marks", "pruning", {}, {"job": job.id})
         _refuse_during_jobs(store, job.id)  # one may have started before it could see the mark
-        return _prune(store, moment, zone, dry_run)
+        plan = _plan(store, moment, zone)
+        kept = [key for old, times in plan.cutoffs.items() if (key := _shorten(Result(store, old), times))]
+        if kept:
+            store.set_latest(kept[0])
+        else:
+            store.delete("marks", "latest")
+        for kind, keys in plan.old.items():
+            _delete(store, kind, keys)
+        for kind in sorted(kinds_of("table"), key=lambda kind: kind != "analyses"):
+            _delete(store, kind, set(store.keys(kind)) - set(kept))
+        cameras = {camera.key for key in kept for camera in Result(store, key).overview.cameras}
+        _delete(store, "cameras", set(store.keys("cameras")) - cameras)
+        for other in ledger.read_jobs(store, store.keys("jobs")):
+            if moment.is_wall and not other.is_active and other.updated < moment.seconds:
+                ledger.forget(store, other.id)
+        return plan.report
 
 
-def _refuse_during_jobs(store: Store, own: str) -> None:
-    for job in ledger.read_jobs(store, store.keys("jobs")):
-        if job.is_active and job.id != own:
-            raise MvsumError(
-                f"{store.url}: job {job.id} is {job.state}; wait for it or cancel it, then prune"
-            )
-
-
-def _prune(store: Store, moment: Moment, zone: str, dry_run: bool) -> Pruned:
-    analyses, latest = set(store.keys("analyses")), store.latest()
-    cutoffs, notes = _cutoffs(store, analyses - store.missing("analyses", analyses), latest, moment, zone)
+def _plan(store: Store, moment: Moment, zone: str) -> _Plan:
+    """A wall time cuts every camera with a wall clock. An offset cuts those without, in the analyses of
+    the same footage as the last. It never cuts the others, since "30d" is too easily typed for "-30d"."""
+    cutoffs: dict[str, list[float]] = {}
     listed: set[str] = set()
     needed: set[str] = set()
-    old_probes: set[str] = set()
-    successors: dict[str, str | None] = {}
-    for key, times in cutoffs.items():  # one at a time, since a store may hold months of them
+    spared, shown, offsets = set(), None, dict[str | None, float]()
+    for key in [result.key for result in analyses(store)]:  # one at a time, since there may be months of them
         result = Result(store, key)
-        had = _footages(result)
-        left = [_from(footage, start) for footage, start in zip(had, times, strict=True)]
-        listed |= _units(had)
-        needed |= _units(left)
-        for whole, rest in zip(had, left, strict=True):
-            gone = whole.clips[: len(whole.clips) - len(rest.clips)]
-            old_probes |= {probe_key(Clip(clip.source, clip.stamp)) for clip in gone}
-        if not dry_run:
-            successors[key] = _shorten(result, left, times)
-
-    # A unit that no analysis lists is an unfinished job's. It is at least as old as its record.
-    remnants = store.missing("units", store.keys("units"))
-    units = set(store.keys("units")) - remnants
-    unlisted = store.written("units", units - listed)
-    undated = {key for key, written in unlisted.items() if not (moment.is_wall and written < moment.seconds)}
-    old_units = units - needed - undated
-    if undated:
-        notes.append(f"Kept {counted(len(undated), 'unit')} of unfinished jobs, whose time is not known yet.")
-    report = Pruned(format_moment(moment, zone), len(old_units), len(units - old_units), tuple(notes))
-    if dry_run:
-        return report
-
-    if latest is not None and (successor := successors.get(latest)):
-        store.set_latest(successor)
-    kept = set(filter(None, successors.values()))
-    if old_units or kept != set(successors):
-        for kind in DERIVED_KINDS:
-            _delete(store, kind, set(store.keys(kind)))
-    _delete(store, "units", old_units | remnants)
-    _delete(store, "probes", old_probes)
-    if store.latest() not in kept:
-        store.delete("marks", "latest")
-    _delete(store, "analyses", analyses - kept)
-    cameras = {analyzed.key for key in kept for analyzed in Result(store, key).overview.cameras}
-    _delete(store, "cameras", set(store.keys("cameras")) - cameras)
-    for job in ledger.read_jobs(store, store.keys("jobs")):
-        if moment.is_wall and not job.is_active and job.updated < moment.seconds:
-            ledger.forget(store, job.id)
-    return report
-
-
-def _cutoffs(
-    store: Store, analyses: set[str], latest: str | None, moment: Moment, zone: str
-) -> tuple[dict[str, list[float]], list[str]]:
-    """For each camera of each analysis, the time on its clock from which footage stays; and notes.
-
-    A wall time cuts every camera with a wall clock. An offset cuts those without, in the analyses of
-    the same footage as the last. It never cuts the others, since "30d" is too easily typed for "-30d".
-    """
-    shown = _units(_footages(Result(store, latest))) if latest and not moment.is_wall else set()
-    cutoffs: dict[str, list[float]] = {key: [] for key in analyses}
-    spared = set()
-    for key, times in cutoffs.items():
-        result = Result(store, key)
-        applies = moment.is_wall or not shown.isdisjoint(_units(_footages(result)))
-        for analyzed in result.overview.cameras:
-            if applies and moment.is_wall == (analyzed.origin is not None):
-                times.append(
-                    moment.seconds - (analyzed.shift_seconds if analyzed.origin is None else analyzed.origin)
-                )
-            else:
-                times.append(-math.inf)
-                spared.add(analyzed.name)
+        footages = [result.footage(camera) for camera in range(len(result.overview.cameras))]
+        units = {unit for footage in footages for unit in footage.units}
+        shown = units if shown is None else shown
+        applies = moment.is_wall or not shown.isdisjoint(units)
+        cutoffs[key] = [
+            _cutoff(camera, moment) if applies else -math.inf for camera in result.overview.cameras
+        ]
+        listed |= units
+        for camera, footage, start in zip(result.overview.cameras, footages, cutoffs[key], strict=True):
+            if start == -math.inf:
+                spared.add(camera.name)
+            elif not moment.is_wall:
+                offsets.setdefault(camera.name, start)
+            is_cut = footage.samples.time[:1] < start
+            left = set(footage.samples.unit[footage.samples.time >= start].tolist())
+            needed.update([footage.units[n] for n in left] if is_cut.any() else footage.units)
     if spared and not any(math.isfinite(time) for times in cutoffs.values() for time in times):
         if moment.is_wall:
             raise UsageError("this store's footage has no wall clock; give an offset into it, such as 1h30m")
@@ -153,68 +145,62 @@ def _cutoffs(
             f"{format_moment(moment, zone)} is an offset, but this store's footage has a wall clock;"
             " give a time such as '2026-03-14 09:00', or -30d for 30 days ago"
         )
-    cause = "has no wall clock" if moment.is_wall else "has a wall clock or is not in the last analysis"
-    return cutoffs, [f"Kept footage that {cause}: {', '.join(sorted(spared))}."] if spared else []
 
-
-def _from(footage: Footage, start: float) -> Footage:
-    """The samples from `start` on, with the files and units that hold them."""
-    old = int(np.searchsorted(footage.samples.time, start))
-    if not old:
-        return footage
-    samples = take(footage.samples, slice(old, None))
-    clip = int(samples.clip.min(initial=len(footage.clips)))
-    unit = int(samples.unit.min(initial=len(footage.units)))
-    samples = replace(samples, clip=samples.clip - clip, unit=samples.unit - unit)
-    return Footage(footage.clips[clip:], footage.units[unit:], samples)
-
-
-def _shorten(result: Result, left: list[Footage], cutoffs: list[float]) -> str | None:
-    """Store the analysis with only the footage `left` and return its key, or None if there is none."""
-    store, counts = result.store, np.array([len(footage.samples.time) for footage in left])
-    old = np.array([len(footage.samples.time) for footage in _footages(result)]) - counts
-    if not old.any():
-        return result.key
-    if not counts.any():
-        return None
-    starts = np.where(counts > 0, cutoffs, math.inf).tolist()
-    scope = Scope(result, {c: (start, math.inf) for c, start in enumerate(starts)}, result.overview.timezone)
-    analyzed_cameras = list(result.overview.cameras)
-    for camera in np.flatnonzero(old).tolist():
-        report, key = scope.report(camera), digest(analyzed_cameras[camera].key, starts[camera])
-        write_footage(store, key, left[camera])
-        analyzed_cameras[camera] = replace(
-            analyzed_cameras[camera],
-            key=key,
-            covered=tuple(scope.covered(camera)),
-            seconds=report.seconds,
-            expected_seconds=report.expected_seconds,
+    def cut_of(extent: Extent) -> float:
+        if extent.is_wall != moment.is_wall:
+            return -math.inf
+        return (
+            moment.seconds if moment.is_wall or not extent.camera else offsets.get(extent.camera, -math.inf)
         )
-    ranking = take(result.ranking, result.ranking.sample >= old[result.ranking.camera])
-    ranking = replace(
-        ranking,
-        item=np.unique(ranking.item, return_inverse=True)[1],
-        sample=ranking.sample - old[ranking.camera],
-        start=np.maximum(ranking.start, np.array(starts)[ranking.camera]),
+
+    keys = store.keys("units")
+    headers = store.headers("units", keys)
+    old = {"units": set(keys) - needed}
+    undated = 0
+    for key, header in headers.items():
+        if key not in listed:  # an unfinished job's; with no wall time, it is at least as old as its record
+            wall = header.extent if header.extent and header.extent.is_wall else None
+            if not moment.is_wall or (wall.end if wall else header.written) > moment.seconds:
+                old["units"].remove(key)
+                undated += not wall
+    dropped = len(old["units"] & set(headers))
+    for kind in kinds_of("derived"):
+        keys = store.keys(kind)
+        extents = {key: header.extent for key, header in store.headers(kind, keys).items()}
+        old[kind] = {k for k in keys if (e.start < cut_of(e) if (e := extents.get(k)) else dropped)}
+    cause = "has no wall clock" if moment.is_wall else "has a wall clock or is not in the last analysis"
+    notes = (f"Kept footage that {cause}: {', '.join(sorted(spared))}.",) * bool(spared)
+    notes += (f"Kept {counted(undated, 'unit')} of unfinished jobs, whose time is not known.",) * bool(
+        undated
     )
-    key = digest(result.key, starts)
-    write_result(
-        store,
-        key,
-        replace(result.overview, cameras=tuple(analyzed_cameras), problems=scope.problems()),
-        ranking,
-    )
+    return _Plan(cutoffs, old, Pruned(format_moment(moment, zone), dropped, len(headers) - dropped, notes))
+
+
+def _cutoff(camera: AnalyzedCamera, moment: Moment) -> float:
+    if moment.is_wall != (camera.origin is not None):
+        return -math.inf
+    return moment.seconds - (camera.shift_seconds if camera.origin is None else camera.origin)
+
+
+def _shorten(result: Result, cutoffs: list[float]) -> str | None:
+    """Store the analysis with only the footage from `cutoffs` on. Returns its key, if any is left."""
+    is_old = [result.footage(camera).samples.time < start for camera, start in enumerate(cutoffs)]
+    if not any(old.any() for old in is_old):
+        return result.key
+    if all(old.all() for old in is_old):
+        return None
+    spans = [
+        [] if len(old) and old.all() else [(t, math.inf)] for old, t in zip(is_old, cutoffs, strict=True)
+    ]
+    left, key = splice([Share(result, c, own) for c, own in enumerate(spans)]), digest(result.key, cutoffs)
+    cameras = [replace(c, key=digest(c.key, t)) for c, t in zip(left.overview.cameras, cutoffs, strict=True)]
+    for number, camera in enumerate(cameras):
+        write_footage(result.store, camera.key, left.footage(number))
+    ranking, tables = left.tables.pop("analyses"), {kind: t for kind, t in left.tables.items() if t}
+    write_result(result.store, key, replace(left.overview, cameras=tuple(cameras)), ranking, **tables)
     return key
 
 
-def _units(footages: list[Footage]) -> set[str]:
-    return {unit for footage in footages for unit in footage.units}
-
-
-def _footages(result: Result) -> list[Footage]:
-    return [result.footage(camera) for camera in range(len(result.overview.cameras))]
-
-
-def _delete(store: Store, kind: str, keys: set[str]) -> None:
+def _delete(store: Store, kind: str, keys: Iterable[str]) -> None:
     with ThreadPoolExecutor(DELETES_AT_ONCE) as pool:
         list(pool.map(lambda key: store.delete(kind, key), keys))

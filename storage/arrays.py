@@ -1,107 +1,106 @@
-"""One array as a Zarr 3 array of one chunk.
+"""An array to and from the files of a Zarr array, by zarr-python.
 
-The two codec chains used here are applied directly. That spares each process the import of
-zarr-python, and no codec that a store names is ever loaded: one of them would unpickle.
+It works on files in memory, which the store moves together. It never sees an array's stored zarr.json,
+so no codec that a store names is loaded: one of them would unpickle.
 """
 
+import hashlib
 import math
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
-import zstandard
+import zarr
+from zarr.buffer.cpu import Buffer
+from zarr.codecs import TransposeCodec, ZstdCodec
 
+DOCUMENT = "zarr.json"
 DATA_TYPES = frozenset(
     ["bool", "float16", "float32", "float64"]
     + [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 )
-BYTES_CODECS = [
-    {"name": "bytes", "configuration": {"endian": "little"}},
-    {"name": "zstd", "configuration": {"level": 1, "checksum": True}},
-]
-# (T, H, W, C) becomes (C, H, W, T), is differenced along that order and is laid out as (C, T, H, W).
-FRAME_CODECS = [
-    {"name": "transpose", "configuration": {"order": [3, 1, 2, 0]}},
-    {"name": "numcodecs.delta", "configuration": {"dtype": "|u1"}},
-    {"name": "transpose", "configuration": {"order": [0, 3, 1, 2]}},
-]
+CHUNK_BYTES = 2**22
+"""About a minute of frames. Shorter chunks would compress worse."""
+
+FileName = Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*$")]
 
 
-def holds_frames(shape: tuple[int, ...], data_type: str) -> bool:
-    return len(shape) == 4 and data_type == "uint8"
+class Listed(msgspec.Struct):
+    """What a record says of one of its arrays."""
+
+    node: FileName
+    shape: tuple[int, ...]
+    data_type: str
+    chunk_rows: int = 0
+    """Format 1 states none, and has one chunk."""
+    sizes: dict[FileName, int] = {}
+    """Of its files."""
+
+    @property
+    def holds_frames(self) -> bool:
+        return len(self.shape) == 4 and self.data_type == "uint8"
+
+    def chunks(self, rows: slice) -> list[str]:
+        """The files that hold these rows."""
+        first, last, _ = rows.indices(self.shape[0])
+        if first >= last or 0 in self.shape:
+            return []
+        step = self.chunk_rows or self.shape[0]
+        if last // step > len(self.sizes) + 1:
+            raise ValueError("a chunk is missing")
+        return [f"c.{n}" + ".0" * (len(self.shape) - 1) for n in range(first // step, -(-last // step))]
 
 
-def document(shape: tuple[int, ...], data_type: str) -> dict[str, Any]:
-    """The array's zarr.json."""
-    return {
-        "zarr_format": 3,
-        "node_type": "array",
-        "shape": shape,
-        "data_type": data_type,
-        "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": [max(n, 1) for n in shape]}},
-        "chunk_key_encoding": {"name": "default", "configuration": {"separator": "."}},
-        "fill_value": False if data_type == "bool" else 0,
-        "codecs": (FRAME_CODECS if holds_frames(shape, data_type) else []) + BYTES_CODECS,
-    }
+def encode(name: str, values: np.ndarray, dimensions: tuple[str, ...]) -> tuple[Listed, dict[str, bytes]]:
+    """The array's files, and its entry. Its node is named after those files."""
+    if values.dtype.name not in DATA_TYPES or not values.ndim:
+        raise TypeError(f"a store holds rows of numbers and booleans, not {values.dtype}{values.shape}")
+    rows = math.ceil(len(values) / max(math.ceil(values.nbytes / CHUNK_BYTES), 1))
+    listed, memory = Listed(name, values.shape, values.dtype.name, max(rows, 1)), dict[str, Any]()
+    array = _array(memory, listed, dimensions)
+    if values.size:
+        array[:] = values
+    files = {file: memory[file].to_bytes() for file in sorted(memory)}
+    listed.node += "-" + hashlib.sha256(b"".join(files.values())).hexdigest()[:12]
+    listed.sizes = {file: len(content) for file, content in files.items()}
+    return listed, files
 
 
-def chunk_name(shape: tuple[int, ...]) -> str:
-    return "c" + ".0" * len(shape)
-
-
-def encode(array: np.ndarray) -> bytes:
-    """The array's only chunk. An empty array has none."""
-    if array.dtype.name not in DATA_TYPES:
-        raise TypeError(f"a store holds numbers and booleans, not {array.dtype}")
-    if array.size == 0:
-        return b""
-    options = {}
-    if holds_frames(array.shape, array.dtype.name):
-        array = _differences(array)
-        options = {"min_match": 7, "hash_log": 8}  # short matches in sensor noise cost more than they save
-    parameters = zstandard.ZstdCompressionParameters.from_level(1, write_checksum=1, **options)
-    flat = np.ascontiguousarray(array, array.dtype.newbyteorder("<")).reshape(-1).view(np.uint8)
-    return zstandard.ZstdCompressor(compression_params=parameters).compress(flat.data)
-
-
-def decode(chunk: bytes | None, shape: tuple[int, ...], data_type: str) -> np.ndarray:
-    """The inverse of `encode`. Raises ValueError unless the chunk is whole and of that shape."""
-    if data_type not in DATA_TYPES:
+def decode(listed: Listed, chunks: dict[str, bytes | None], rows: slice) -> np.ndarray:
+    """Raises ValueError unless the chunks are whole. Zarr itself would read a missing one as zeros."""
+    if listed.data_type not in DATA_TYPES:
         raise ValueError("its data type is unknown")
-    dtype = np.dtype(data_type).newbyteorder("<")
-    if math.prod(shape) == 0:
-        return np.empty(shape, dtype)
-    if chunk is None:
+    if not chunks:
+        return np.empty((len(range(listed.shape[0])[rows]), *listed.shape[1:]), listed.data_type)
+    memory = {name: Buffer.from_bytes(chunk) for name, chunk in chunks.items() if chunk}
+    if len(memory) < len(chunks):
         raise ValueError("a chunk is missing")
     try:
-        if zstandard.frame_content_size(chunk) != math.prod(shape) * dtype.itemsize:
-            raise ValueError("a chunk has the wrong size")
-        flat = np.frombuffer(zstandard.ZstdDecompressor().decompress(chunk), dtype)
-    except zstandard.ZstdError as error:
+        array = _array(memory, listed)
+        return _summed(array[:])[rows] if listed.holds_frames and not listed.chunk_rows else array[rows]
+    except (RuntimeError, ValueError) as error:
         raise ValueError("a chunk is corrupt") from error
-    return _sums(flat, shape) if holds_frames(shape, data_type) else flat.reshape(shape).copy()
 
 
-def _differences(frames: np.ndarray) -> np.ndarray:
-    """FRAME_CODECS without moving the time axis last, which would cost more than all the rest.
+def _array(memory: dict[str, Any], listed: Listed, dimensions: tuple[str, ...] | None = None) -> Any:
+    # With time last, a pixel that stays the same is one run of bytes.
+    is_transposed = listed.holds_frames and listed.chunk_rows
+    return zarr.create_array(
+        zarr.storage.MemoryStore(memory),
+        shape=listed.shape,
+        dtype=listed.data_type,
+        chunks=(listed.chunk_rows or listed.shape[0], *(max(n, 1) for n in listed.shape[1:])),
+        filters=[TransposeCodec(order=(3, 1, 2, 0))] if is_transposed else None,
+        compressors=ZstdCodec(level=3, checksum=True),
+        chunk_key_encoding={"name": "default", "separator": "."},
+        dimension_names=dimensions,
+        zarr_format=3,
+        config={"write_empty_chunks": True, "order": "C"},
+    )
 
-    Each frame becomes its difference from the one before, modulo 256. In the first frame, a pixel's
-    predecessor is its neighbour in the last frame.
-    """
-    planes = np.ascontiguousarray(frames.transpose(3, 0, 1, 2))
-    steps = np.empty_like(planes)
-    np.subtract(planes[:, 1:], planes[:, :-1], out=steps[:, 1:])
-    first = planes[:, 0].flatten()
-    first[1:] -= planes[:, -1].ravel()[:-1]
-    steps[:, 0] = first.reshape(steps[:, 0].shape)
-    return steps
 
-
-def _sums(flat: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """The inverse of `_differences`."""
-    count, height, width, channels = shape
-    planes = flat.reshape(channels, count, height, width).copy()
-    totals = planes.sum(axis=1, dtype=np.uint8).ravel()
-    planes[:, 0] += (np.cumsum(totals, dtype=np.uint8) - totals).reshape(channels, height, width)
-    for index in range(1, count):
-        planes[:, index] += planes[:, index - 1]
-    return np.stack(list(planes), axis=-1)
+def _summed(steps: np.ndarray) -> np.ndarray:
+    """Format 1 laid frames out as (C, T, H, W), each value less the one before in the order (C, H, W, T)."""
+    count, height, width, channels = steps.shape
+    in_order = steps.reshape(channels, count, height, width).transpose(0, 2, 3, 1)
+    return np.cumsum(in_order, dtype=np.uint8).reshape(in_order.shape).transpose(3, 1, 2, 0).copy()

@@ -3,12 +3,14 @@
 import os
 import re
 import shutil
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
 PARTIAL_SUFFIX = ".mvsum-partial"
 REQUESTS_AT_ONCE = 64
+REPLACE_PAUSES_SECONDS = [0.01 * 2**n for n in range(9)] if os.name == "nt" else []
 LITTER = frozenset({"lost+found", ".DS_Store", "Thumbs.db"})
 """What the system leaves in a folder that its owner calls empty."""
 
@@ -26,6 +28,15 @@ def reporting(url: str, action: str, errors: type[Exception] = OSError) -> Itera
         raise StoreError(f"{url}: cannot {action} the store: {' '.join(cause.split())}") from error
 
 
+def replace_file(source: str | os.PathLike[str], target: str | os.PathLike[str]) -> None:
+    """`os.replace`, which Windows refuses for as long as a reader or a virus scanner has the file open."""
+    for pause_seconds in REPLACE_PAUSES_SECONDS:
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(pause_seconds)
+    return os.replace(source, target)
+
+
 class LocalFiles:
     """A folder on a local or shared filesystem."""
 
@@ -36,9 +47,18 @@ class LocalFiles:
         with reporting(self.url, "read"):
             return [self._read(name) for name in names]
 
-    def exist(self, names: Sequence[str]) -> list[bool]:
-        with reporting(self.url, "read"):
-            return [self._size(name) > 0 for name in names]
+    def are_whole(self, folder: str, sizes: Mapping[str, int]) -> bool:
+        """After a power cut a file may be short, or end in zeros. No whole one of a record does."""
+        with reporting(self.url, "read"), suppress(FileNotFoundError, NotADirectoryError):
+            for name, size in sizes.items():
+                with open(self._path(f"{folder}/{name}"), "rb", buffering=0) as file:
+                    if file.seek(0, os.SEEK_END) != size:
+                        return False
+                    file.seek(max(size - 16, 0))
+                    if not any(file.read()):
+                        return False
+            return True
+        return False
 
     def children(self, folder: str) -> list[str]:
         with reporting(self.url, "read"), suppress(FileNotFoundError):
@@ -76,11 +96,6 @@ class LocalFiles:
             return file.read()
         return None
 
-    def _size(self, name: str) -> int:
-        with suppress(FileNotFoundError, NotADirectoryError):
-            return os.stat(os.path.join(self.url, name)).st_size
-        return 0
-
     @staticmethod
     def _write(path: str, content: bytes) -> None:
         os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -88,7 +103,7 @@ class LocalFiles:
         try:
             with open(partial, "xb") as file:
                 file.write(content)
-            os.replace(partial, path)
+            replace_file(partial, path)
         except BaseException:
             with suppress(OSError):
                 os.unlink(partial)
@@ -123,8 +138,9 @@ class S3Files:
                     raise content
             return [None if isinstance(content, Exception) else content for content in found]
 
-    def exist(self, names: Sequence[str]) -> list[bool]:
-        return [bool(content) for content in self.read(names)]
+    def are_whole(self, folder: str, sizes: Mapping[str, int]) -> bool:
+        """An object is durable once its PUT has returned."""
+        return True
 
     def children(self, folder: str) -> list[str]:
         prefix = f"{self._root}/{folder}".rstrip("/") + "/"
@@ -157,7 +173,11 @@ class S3Files:
 
 def files_at(url: str | os.PathLike[str]) -> LocalFiles | S3Files:
     """The files at a path, a file:// URL or an s3:// URL."""
-    text = os.fspath(url).removeprefix("file://")
+    text = os.fspath(url)
+    if scheme := re.match("file://(localhost(?=/))?", text):
+        from urllib.request import url2pathname
+
+        text = url2pathname(text[scheme.end() :])
     if not text:
         raise StoreError("the store's path is empty")
     if "://" not in text:

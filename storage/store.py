@@ -8,41 +8,49 @@ An array's folder is named after its content. So two writers of one record never
 in one file, and whichever finishes last leaves a list that names only its own arrays.
 """
 
-import hashlib
 import json
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import fields, is_dataclass
+from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 
-from mvsum.storage import arrays as zarr_arrays
-from mvsum.storage.files import StoreError, files_at
+from mvsum.storage.arrays import DOCUMENT, Listed, decode, encode
+from mvsum.storage.files import LITTER, LocalFiles, S3Files, StoreError, files_at
+from mvsum.storage.records import KINDS, Extent
 
-FORMAT_VERSION = 1
-KINDS = (
-    "probes",
-    "units",
-    "shots",
-    "activity",
-    "windows",
-    "cameras",
-    "analyses",
-    "jobs",
-    "outcomes",
-    "marks",
-)
-DOCUMENT = "zarr.json"
+FORMAT_VERSION = 2
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,199}")
+UNREADABLE = (ValueError, LookupError, TypeError, MemoryError, OverflowError, RecursionError)
+
+Table = TypeVar("Table")
+
+
+class DamagedRecord(StoreError):
+    """A record is gone or cannot be read. An analysis deletes it and makes it again."""
+
+    record: tuple[str, str]
+
+
+class Header(msgspec.Struct):
+    """A record's attributes."""
+
+    arrays: dict[str, Listed]
+    meta: dict[str, Any]
+    written: float
+    """POSIX seconds."""
+    extent: Extent | None = None
 
 
 def is_store(url: str | os.PathLike[str]) -> bool:
     """Whether `url` can be read as a store, of any format version."""
     try:
-        return _version(files_at(url).read([DOCUMENT])[0]) is not None
+        return _version(files_at(url)) is not None
     except StoreError:
         return False
 
@@ -59,41 +67,42 @@ class Store:
 
     @classmethod
     def open(cls, url: "str | os.PathLike[str] | Store", create: bool = False) -> "Store":
-        """Open the store at a path or an s3:// URL. With `create`, start one if nothing is there."""
+        """Open the store at a path or an s3:// URL. With `create`, start one, or migrate what is there."""
         store = cls(url.url if isinstance(url, Store) else url)
         files = store._files
-        # Listed before the version is read, since another job may be creating this store right now.
-        if create and not files.exist([DOCUMENT])[0] and files.is_empty():
-            files.write({DOCUMENT: _group({"mvsum": {"format": FORMAT_VERSION}})})
-        version = _version(files.read([DOCUMENT])[0])
+        version = _version(files)
+        if version is None and create:
+            if files.is_empty():
+                files.write({DOCUMENT: _group({"mvsum": {"format": FORMAT_VERSION}})})
+            version = _version(files)  # another job may have made it since the first look
         if version is None:
             cause = "it holds other files and is no mvsum store" if create else "no mvsum store is there"
             raise StoreError(f"{store.url}: {cause}")
-        if version != FORMAT_VERSION:
+        if version not in range(1, FORMAT_VERSION + 1):
             raise StoreError(
-                f"{store.url}: the store has format {version!r} and this mvsum reads format {FORMAT_VERSION};"
-                " use the mvsum that wrote it, or a new store"
+                f"{store.url}: the store has format {version!r} and this mvsum reads up to format"
+                f" {FORMAT_VERSION}; use the mvsum that wrote it, or a new store"
             )
         if create:
+            # Older records are read as they are, so a migration is these files, each written at once.
             groups = [f"{kind}/{DOCUMENT}" for kind in KINDS]
-            present = files.exist(groups)
-            files.write({name: _group({}) for name, found in zip(groups, present, strict=True) if not found})
+            lacking = [name for name, old in zip(groups, files.read(groups), strict=True) if _is_blank(old)]
+            files.write(dict.fromkeys(lacking, _group({})))
+            if version != FORMAT_VERSION:
+                files.write({DOCUMENT: _group({"mvsum": {"format": FORMAT_VERSION}})})
         return store
 
-    def write(self, kind: str, key: str, arrays: Mapping[str, np.ndarray], meta: Mapping[str, Any]) -> None:
-        """Write a record, replacing any of that key."""
-        folder = self._folder(kind, key)
-        contents, listing = {}, {}
+    def write(self, kind: str, key: str, table: Any, meta: Any = None, extent: Extent | None = None) -> None:
+        """Write a record, replacing any of that key. `table` is a dataclass or a mapping of arrays."""
+        folder, contents, listing = self._folder(kind, key), dict[str, bytes](), {}
+        arrays = {f.name: getattr(table, f.name) for f in fields(table)} if is_dataclass(table) else table
         for name, values in arrays.items():
-            array = np.asarray(values)
-            header = _json(zarr_arrays.document(array.shape, array.dtype.name))
-            chunk = zarr_arrays.encode(array)
-            node = f"{self._checked(name)}-{hashlib.sha256(header + chunk).hexdigest()[:12]}"
-            listing[name] = {"node": node, "shape": array.shape, "data_type": array.dtype.name}
-            contents[f"{folder}/{node}/{DOCUMENT}"] = header
-            if chunk:
-                contents[f"{folder}/{node}/{zarr_arrays.chunk_name(array.shape)}"] = chunk
-        group = _group({"arrays": listing, "meta": dict(meta), "written": round(time.time(), 3)})
+            further = (f"{name}_{axis}" for axis in range(1, values.ndim))
+            dimensions = KINDS[kind].dimensions.get(name, (KINDS[kind].row, *further))
+            listing[name], files = encode(self._checked(name), values, dimensions)
+            contents |= {f"{folder}/{listing[name].node}/{file}": data for file, data in files.items()}
+        header = Header(listing, meta or {}, round(time.time(), 3), extent)
+        group = _group(msgspec.to_builtins(header, enc_hook=lambda number: number.tolist()))
         self._files.write(contents)
         self._files.write({f"{folder}/{DOCUMENT}": group})
 
@@ -101,41 +110,51 @@ class Store:
         return not self.missing(kind, [key])
 
     def missing(self, kind: str, keys: Iterable[str]) -> set[str]:
-        """Those of `keys` that have no whole record."""
-        wanted = list(set(keys))
-        present = self._files.exist([f"{self._folder(kind, key)}/{DOCUMENT}" for key in wanted])
-        return {key for key, found in zip(wanted, present, strict=True) if not found}
+        """Those of `keys` that have no record, or one that a power cut has spoiled."""
+        wanted = set(keys)
+        for key, header in self.headers(kind, wanted).items():
+            if all(self._files.are_whole(f"{kind}/{key}/{a.node}", a.sizes) for a in header.arrays.values()):
+                wanted.remove(key)
+        return wanted
 
-    def meta(self, kind: str, key: str) -> dict[str, Any]:
-        with self._intact(kind, key):
-            return dict(self._attributes(kind, key)["meta"])
+    def headers(self, kind: str, keys: Iterable[str]) -> dict[str, Header]:
+        """Of those of `keys` that have a record. On S3 they are fetched together."""
+        wanted, found = list(keys), {}
+        documents = self._files.read([f"{self._folder(kind, key)}/{DOCUMENT}" for key in wanted])
+        for key, document in zip(wanted, documents, strict=True):
+            with suppress(*UNREADABLE, msgspec.ValidationError):
+                found[key] = msgspec.convert(json.loads(document or b"")["attributes"], Header)
+        return found
 
     def metas(self, kind: str, keys: Iterable[str]) -> dict[str, dict[str, Any]]:
-        """The meta of those of `keys` that have a record. On S3 they are fetched together."""
-        return self._each(kind, keys, "meta", dict)
+        return {key: header.meta for key, header in self.headers(kind, keys).items()}
 
-    def written(self, kind: str, keys: Iterable[str]) -> dict[str, float]:
-        """When those of `keys` that have a record were written, in POSIX seconds."""
-        return self._each(kind, keys, "written", float)
+    def meta(self, kind: str, key: str) -> dict[str, Any]:
+        return self._header(kind, key).meta
 
-    def arrays(self, kind: str, key: str, names: Iterable[str] | None = None) -> dict[str, np.ndarray]:
-        with self._intact(kind, key):
-            listing = self._attributes(kind, key)["arrays"]
-            entries = {name: listing[name] for name in (listing if names is None else names)}
-            folder = self._folder(kind, key)
-            chunks = self._files.read(
-                [
-                    f"{folder}/{self._checked(entry['node'])}/{zarr_arrays.chunk_name(entry['shape'])}"
-                    for entry in entries.values()
-                ]
-            )
-            return {
-                name: zarr_arrays.decode(chunk, tuple(map(int, entry["shape"])), entry["data_type"])
-                for (name, entry), chunk in zip(entries.items(), chunks, strict=True)
-            }
+    def table(self, kind: str, key: str, table: type[Table]) -> Table:
+        return table(**self.arrays(kind, key))
 
-    def rows(self, kind: str, key: str, name: str, start: int, stop: int) -> np.ndarray:
-        return self.arrays(kind, key, [name])[name][start:stop].copy()
+    def arrays(
+        self, kind: str, key: str, names: Iterable[str] | None = None, rows: slice = slice(None)
+    ) -> dict[str, np.ndarray]:
+        """A record's arrays, or some of them. Only the chunks that hold `rows` are read."""
+        listing, folder = self._header(kind, key).arrays, self._folder(kind, key)
+        try:
+            chunks = {name: listing[name].chunks(rows) for name in (listing if names is None else names)}
+            files = [
+                f"{folder}/{listing[name].node}/{chunk}" for name, own in chunks.items() for chunk in own
+            ]
+            read = iter(self._files.read(files))
+            found = {n: decode(listing[n], {c: next(read) for c in own}, rows) for n, own in chunks.items()}
+        except UNREADABLE as error:
+            cause = error if type(error) is ValueError else "its list of contents cannot be read"
+            raise self.damaged(kind, key, f"damaged ({cause})") from error
+        if names is None:
+            count = max(map(len, found.values()), default=0)
+            for name, value in KINDS[kind].added.items():
+                found.setdefault(name, np.repeat(np.array([value]), count, axis=0))
+        return found
 
     def keys(self, kind: str) -> list[str]:
         """Every key of that kind, perhaps with some whose record is absent, such as an interrupted one."""
@@ -152,6 +171,16 @@ class Store:
         """The key of the last completed analysis."""
         return self.metas("marks", ["latest"]).get("latest", {}).get("analysis")
 
+    def damaged(self, kind: str, key: str, state: str = "missing or damaged") -> DamagedRecord:
+        error = DamagedRecord(f"{self.url}: the record {kind}/{key} is {state}; analyze the footage again")
+        error.record = kind, key
+        return error
+
+    def _header(self, kind: str, key: str) -> Header:
+        for header in self.headers(kind, [key]).values():
+            return header
+        raise self.damaged(kind, key)
+
     def _folder(self, kind: str, key: str) -> str:
         return f"{self._checked(kind)}/{self._checked(key)}"
 
@@ -161,44 +190,21 @@ class Store:
             raise StoreError(f"{self.url}: {name!r:.80} cannot name anything in a store")
         return name
 
-    def _each(self, kind: str, keys: Iterable[str], attribute: str, cast: type) -> dict[str, Any]:
-        wanted = list(keys)
-        documents = self._files.read([f"{self._folder(kind, key)}/{DOCUMENT}" for key in wanted])
-        found = {}
-        for key, document in zip(wanted, documents, strict=True):
-            if document:
-                with self._intact(kind, key):
-                    found[key] = cast(json.loads(document)["attributes"][attribute])
-        return found
-
-    def _attributes(self, kind: str, key: str) -> dict[str, Any]:
-        [document] = self._files.read([f"{self._folder(kind, key)}/{DOCUMENT}"])
-        if not document:
-            raise StoreError(f"{self.url}: the record {kind}/{key} is missing; analyze the footage again")
-        return json.loads(document)["attributes"]
-
-    @contextmanager
-    def _intact(self, kind: str, key: str) -> Iterator[None]:
-        try:
-            yield
-        except (ValueError, LookupError, TypeError, MemoryError, OverflowError, RecursionError) as error:
-            cause = error if type(error) is ValueError else "its list of contents cannot be read"
-            raise StoreError(
-                f"{self.url}: the record {kind}/{key} is damaged ({cause});"
-                " delete that folder and analyze the footage again"
-            ) from error
-
-
-def _json(value: Any) -> bytes:
-    return json.dumps(value, separators=(",", ":"), default=lambda number: number.tolist()).encode()
-
 
 def _group(attributes: dict[str, Any]) -> bytes:
-    return _json({"zarr_format": 3, "node_type": "group", "attributes": attributes})
+    document = {"zarr_format": 3, "node_type": "group", "attributes": attributes}
+    return json.dumps(document, separators=(",", ":")).encode()
 
 
-def _version(document: bytes | None) -> object:
-    try:
+def _is_blank(content: bytes | None) -> bool:
+    """A power cut leaves a file empty, or full of zeros."""
+    return not any(content or b"")
+
+
+def _version(files: LocalFiles | S3Files) -> object:
+    [document] = files.read([DOCUMENT])
+    if document is not None and _is_blank(document):
+        return 1 if set(files.children("")) <= {DOCUMENT, *KINDS, *LITTER} else None  # a migration mends it
+    with suppress(*UNREADABLE):
         return json.loads(document or b"")["attributes"]["mvsum"]["format"]
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return None
+    return None

@@ -80,7 +80,7 @@ def _write_camera(store, folder, index, cam, rows, with_video, problems):
     stored = times if with_video else times[:1]
     frames = np.array([numbered_picture(PER_CAMERA * index + int(t * cam.rate), (48, 48)) for t in stored])
     frames[..., 1:] = 128
-    store.write("units", f"unit{index}", {"times": stored, "frames": frames}, {})
+    store.write("units", f"unit{index}", {"frames": frames})
     clip = np.repeat(np.arange(len(spans)), [len(span) for span in spans])
     row = np.arange(len(times)) % len(stored)
     samples = Samples(times, clip, np.zeros_like(clip), row, activity, (times // 25).astype(int))

@@ -70,7 +70,7 @@ def trial(cluster, footage, store, victim, mode, delay_seconds, rng):
     else:
         kill(client if victim == "client" else cluster.scheduler)
     opened = Store.open(store)
-    before = opened.written("units", opened.keys("units"))
+    before = opened.headers("units", opened.keys("units"))
 
     if victim == "worker":
         first = _finish(client, store, mode)
@@ -79,7 +79,7 @@ def trial(cluster, footage, store, victim, mode, delay_seconds, rng):
         ended(client)
         again = _finish(_start(cluster.ensure(2), footage, store, mode), store, mode)
         assert again.returncode == 0, again.stderr
-    after = opened.written("units", before)
+    after = opened.headers("units", before)
     return Trial(job.stage, victim != "worker", len(before), sum(after[key] != before[key] for key in before))
 
 

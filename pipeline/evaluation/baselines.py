@@ -3,7 +3,6 @@
 import numpy as np
 
 from mvsum.analysis import Analysis
-from mvsum.model.result import Result
 from mvsum.tasks.solvers.selection import SelectionSettings, select
 
 MU_PATH = (10, 100, 1_000, 10_000)
@@ -16,16 +15,10 @@ def baselines(analysis: Analysis, keyframes: int, seed: int = 0) -> dict[str, li
     "even" and "random" pick from the views laid end to end. The paper's ConcateSparse solves equation 6
     on all views' histograms at once, with no embedding; its SparseConcate solves it view by view.
     """
-    result = analysis.result
-    analyzed_cameras = result.overview.cameras
-    times = [result.footage(camera).samples.time for camera in range(len(analyzed_cameras))]
-    frames = [
-        (analyzed.name, float(time))
-        for analyzed, own in zip(analyzed_cameras, times, strict=True)
-        for time in own
-    ]
+    times = {camera.name: analysis.times(camera.name) for camera in analysis.cameras}
+    frames = [(name, float(time)) for name, own in times.items() for time in own]
     count = min(keyframes, len(frames))
-    views = [_histograms(result, camera) for camera in range(len(analyzed_cameras)) if len(times[camera])]
+    views = [np.asarray(analysis.histograms(name)) for name, own in times.items() if len(own)]
     # The views take turns, each giving its next best frame.
     turns = np.concatenate([np.argsort(_sparse_order(view, -(-count // len(views)))) for view in views])
     rows = {
@@ -35,19 +28,6 @@ def baselines(analysis: Analysis, keyframes: int, seed: int = 0) -> dict[str, li
         "SparseConcate": np.argsort(turns, kind="stable")[:count],
     }
     return {name: [frames[row] for row in picked] for name, picked in rows.items()}
-
-
-def _histograms(result: Result, camera: int) -> np.ndarray:
-    footage = result.footage(camera)
-    unit, row = footage.samples.unit, footage.samples.row
-    return np.concatenate(
-        [
-            result.store.arrays("units", footage.units[number], ["histograms"])["histograms"][
-                row[unit == number]
-            ]
-            for number in np.unique(unit)
-        ]
-    )
 
 
 def _sparse_order(histograms: np.ndarray, wanted: int) -> np.ndarray:

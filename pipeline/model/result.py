@@ -1,5 +1,6 @@
 """A finished analysis, as the graph stores it and as summaries read it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,7 @@ import msgspec
 import numpy as np
 
 from mvsum.model.cameras import Problem
-from mvsum.storage import Store, StoreError
+from mvsum.storage import Store
 from mvsum.tasks.decode.source import Source
 from mvsum.tasks.tables import columns
 
@@ -66,6 +67,8 @@ class PlacedClip:
     start: float
     seconds: float
     seekable: bool
+    fingerprint: str = ""
+    """Of a few blocks of the file. Format 1 has none."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +126,25 @@ class Ranking:
     """(N, 2): place in the embedding, for plotting."""
 
 
-_Files = tuple[tuple[PlacedClip, ...], tuple[str, ...]]
+UnitRows = tuple[str, tuple[int, ...]]
+"""A unit's key, and ascending rows of it."""
+
+
+def unit_rows(units: tuple[str, ...], unit: np.ndarray, row: np.ndarray) -> tuple[UnitRows, ...]:
+    """Where samples in time order are stored."""
+    cuts = np.flatnonzero(np.diff(unit, prepend=-1))
+    parts = np.split(row, cuts[1:]) if len(row) else []
+    return tuple((units[u], tuple(part.tolist())) for u, part in zip(unit[cuts], parts, strict=True))
+
+
+def read_rows(store: Store, name: str, slices: Sequence[UnitRows]) -> np.ndarray:
+    """The `frames` or `histograms` of those samples."""
+    return np.concatenate(
+        [
+            store.arrays("units", key, [name], slice(rows[0], rows[-1] + 1))[name][np.subtract(rows, rows[0])]
+            for key, rows in slices
+        ]
+    )
 
 
 class Result:
@@ -132,42 +153,60 @@ class Result:
     def __init__(self, store: Store, key: str) -> None:
         self.store = store
         self.key = key
-        self._footage: dict[int, Footage] = {}
+        self.footages: dict[int, Footage] = {}
+        self.tables: dict[str, dict[str, np.ndarray]] = {}
 
     @cached_property
     def overview(self) -> Overview:
         meta = self.store.meta("analyses", self.key)
-        return msgspec.convert({"cameras": meta.get("tracks"), **meta}, Overview)
+        return msgspec.convert({"cameras": meta.get("tracks"), **meta}, Overview)  # format 1 said tracks
 
     @cached_property
     def ranking(self) -> Ranking:
-        return Ranking(**self.store.arrays("analyses", self.key))
+        return Ranking(**self.columns("analyses"))
+
+    def columns(self, kind: str) -> dict[str, np.ndarray]:
+        """Of one of its tables. An analysis made before there were such tables has none."""
+        if kind not in self.tables:
+            is_absent = kind != "analyses" and not self.store.headers(kind, [self.key])
+            self.tables[kind] = {} if is_absent else self.store.arrays(kind, self.key)
+        return self.tables[kind]
 
     def footage(self, camera: int) -> Footage:
-        if camera not in self._footage:
+        if camera not in self.footages:
             key = self.overview.cameras[camera].key
             arrays = self.store.arrays("cameras", key)
             try:
-                clips, units = msgspec.json.decode(arrays.pop("files").data, type=_Files)
+                clips, units = msgspec.json.decode(
+                    arrays.pop("files").data, type=tuple[tuple[PlacedClip, ...], tuple[str, ...]]
+                )
             except msgspec.DecodeError as error:
-                raise StoreError(
-                    f"{self.store.url}: the record cameras/{key} is damaged ({error})"
-                ) from error
-            self._footage[camera] = Footage(clips, units, Samples(**arrays))
-        return self._footage[camera]
+                raise self.store.damaged("cameras", key) from error
+            self.footages[camera] = Footage(clips, units, Samples(**arrays))
+        return self.footages[camera]
 
     def stored_frame(self, camera: int, sample: int) -> np.ndarray:
         """The small YCrCb frame, (H, W, 3), that the analysis saw."""
         footage = self.footage(camera)
         unit, row = footage.units[footage.samples.unit[sample]], int(footage.samples.row[sample])
-        return self.store.rows("units", unit, "frames", row, row + 1)[0]
+        return read_rows(self.store, "frames", [(unit, (row,))])[0]
 
 
 def write_footage(store: Store, key: str, footage: Footage) -> None:
     # A day is thousands of files, whose names are too much to parse with every read of the attributes.
     files = np.frombuffer(msgspec.json.encode((footage.clips, footage.units)), np.uint8)
-    store.write("cameras", key, {**columns(footage.samples), "files": files}, {})
+    store.write("cameras", key, {**columns(footage.samples), "files": files})
 
 
-def write_result(store: Store, key: str, overview: Overview, ranking: Ranking) -> None:
-    store.write("analyses", key, columns(ranking), msgspec.to_builtins(overview))
+def write_result(store: Store, key: str, overview: Overview, ranking: Any, **tables: Any) -> None:
+    """`tables` are by their kind. The ranking goes last, and makes the analysis whole."""
+    for kind, table in tables.items():
+        store.write(kind, key, table)
+    store.write("analyses", key, ranking, overview)
+
+
+def analyses(store: Store) -> list[Result]:
+    """All that the store holds: the latest, and then the others from the newest on."""
+    headers, latest = store.headers("analyses", store.keys("analyses")), store.latest()
+    order = sorted(headers, key=lambda key: (key == latest, headers[key].meta["finished"]), reverse=True)
+    return [Result(store, key) for key in order]

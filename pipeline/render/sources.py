@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 from PIL import Image
@@ -11,6 +12,7 @@ from mvsum.model.result import PlacedClip
 from mvsum.model.scope import Scope
 from mvsum.model.wording import counted
 from mvsum.query.picks import Frame, locate
+from mvsum.stages.fingerprints import fingerprint
 from mvsum.tasks.decode.frames import frames_at
 from mvsum.tasks.decode.source import DecodeError
 
@@ -32,12 +34,15 @@ class Sources:
 
     def is_usable(self, clip: PlacedClip) -> bool:
         """Whether the file is the one that was analyzed. Another's frames would show something else."""
-        key = clip.source.path, clip.stamp
+        key = clip.source.path, clip.stamp + clip.fingerprint
         if key not in self._unchanged:
             stamp = stamp_of(clip.source)
-            if stamp != clip.stamp:
+            is_same = stamp == clip.stamp
+            with suppress(*READ_ERRORS):  # reading its frames will name the cause
+                is_same = is_same and (not clip.fingerprint or fingerprint(clip.source) == clip.fingerprint)
+            if not is_same:
                 self._faults[clip.source.path] = "is gone" if stamp is None else "has changed"
-            self._unchanged[key] = stamp == clip.stamp
+            self._unchanged[key] = is_same
         return self._unchanged[key]
 
     def failed(self, clip: PlacedClip, error: Exception) -> None:

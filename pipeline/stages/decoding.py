@@ -1,46 +1,28 @@
 """Tasks that open video files. A file's faults come back as data, since an error would stop the job."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import msgspec
 import numpy as np
 
-from mvsum.model.cameras import Clip
-from mvsum.stages.planning import Unit, probe_key
+from mvsum.stages.fingerprints import Unreadable
+from mvsum.stages.planning import Unit
 from mvsum.storage import Store
 from mvsum.tasks.decode.coarsening import coarsened
-from mvsum.tasks.decode.probe import probe
 from mvsum.tasks.decode.sampling import Sampled, sample
 from mvsum.tasks.decode.source import DecodeError
 from mvsum.tasks.features.histograms import hsv_histograms
 
 
 @dataclass(frozen=True)
-class Unreadable:
-    """It is not stored, so a later run tries the file again."""
+class PartReport:
+    """What a unit's record says of each of its parts, in file time."""
 
-    reason: str
-
-
-@dataclass(frozen=True)
-class PieceReport:
-    """What a unit's record says of each of its pieces, in file time."""
-
-    samples: int
+    times: list[float]
     covered: tuple[tuple[float, float], ...]
     lost: tuple[tuple[float, float, str], ...]
     width: int
     height: int
-
-
-def probe_clip(store: Store, clip: Clip) -> Unreadable | None:
-    try:
-        found = probe(clip.source)
-    except DecodeError as error:
-        return Unreadable(str(error))
-    store.write("probes", probe_key(clip), {}, msgspec.to_builtins(found))
-    return None
 
 
 def decode_units(store: Store, units: tuple[Unit, ...]) -> Unreadable | None:
@@ -54,7 +36,7 @@ def decode_units(store: Store, units: tuple[Unit, ...]) -> Unreadable | None:
 
 
 def _sampled(units: tuple[Unit, ...]) -> Iterator[list[Sampled]]:
-    settings, first = units[0].settings, units[0].pieces
+    settings, first = units[0].settings, units[0].parts
     if len(first) > 1:
         yield [
             part
@@ -62,7 +44,7 @@ def _sampled(units: tuple[Unit, ...]) -> Iterator[list[Sampled]]:
             for part in sample(p.clip.source, settings, [(p.start, p.end)], p.clip.seekable)
         ]
         return
-    spans = [(unit.pieces[0].start, unit.pieces[0].end) for unit in units]
+    spans = [(unit.parts[0].start, unit.parts[0].end) for unit in units]
     for part in sample(first[0].clip.source, settings, spans, first[0].clip.seekable):
         yield [part]
 
@@ -70,8 +52,8 @@ def _sampled(units: tuple[Unit, ...]) -> Iterator[list[Sampled]]:
 def _write(store: Store, unit: Unit, parts: list[Sampled]) -> None:
     frames = np.concatenate([part.frames for part in parts])
     reports = [
-        PieceReport(
-            len(part.times),
+        PartReport(
+            part.times.tolist(),
             part.covered,
             tuple((loss.start, loss.end, loss.cause) for loss in part.lost),
             part.width,
@@ -79,9 +61,6 @@ def _write(store: Store, unit: Unit, parts: list[Sampled]) -> None:
         )
         for part in parts
     ]
-    arrays = {
-        "times": np.concatenate([part.times for part in parts]),
-        "frames": coarsened(frames),
-        "histograms": hsv_histograms(frames),
-    }
-    store.write("units", unit.key, arrays, {"pieces": msgspec.to_builtins(reports)})
+    arrays = {"frames": coarsened(frames), "histograms": hsv_histograms(frames)}
+    extent = replace(unit.parts[0].extent, end=unit.parts[-1].extent.end)
+    store.write("units", unit.key, arrays, {"parts": reports}, extent)

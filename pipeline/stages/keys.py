@@ -7,9 +7,10 @@ from typing import Any, Protocol, TypeVar
 import msgspec
 import numpy as np
 
-from mvsum.storage import Store
+from mvsum.model.cameras import Camera
+from mvsum.storage import Extent, Store
 
-DECODING = 1
+DECODING = 2
 ANALYSIS = 2
 """Raise one of these when what that code stored is wrong or no longer fits, so that it is made again."""
 
@@ -25,6 +26,12 @@ Work = TypeVar("Work", bound=Keyed)
 def digest(*parts: Any) -> str:
     """A name for any mixture of dataclasses, containers, numbers and arrays."""
     return hashlib.sha256(msgspec.msgpack.encode(parts, enc_hook=_plain)).hexdigest()[:24]
+
+
+def extent_of(camera: Camera, start: float, end: float) -> Extent:
+    """For a span on the camera's own clock."""
+    origin = camera.origin or 0.0
+    return Extent(camera.name, float(origin + start), float(origin + end), camera.origin is not None)
 
 
 def undone(store: Store, kind: str, work: Sequence[Work]) -> list[Work]:

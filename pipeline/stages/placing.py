@@ -8,10 +8,10 @@ import msgspec
 import numpy as np
 
 from mvsum.model.cameras import Problem
-from mvsum.model.result import Gap, PlacedClip
+from mvsum.model.result import Gap, PlacedClip, UnitRows, unit_rows
 from mvsum.model.spans import Span, clipped, total_seconds, union
 from mvsum.model.times import format_seconds
-from mvsum.stages.decoding import PieceReport
+from mvsum.stages.decoding import PartReport
 from mvsum.stages.planning import Unit
 from mvsum.storage import Store
 
@@ -21,7 +21,7 @@ LOSSES_NAMED = 3
 
 
 @dataclass(frozen=True)
-class Layout:
+class DecodedCamera:
     clips: tuple[PlacedClip, ...]
     units: list[Unit]
     window: Span
@@ -45,41 +45,32 @@ class Timeline:
     problems: tuple[Problem, ...]
     size: tuple[int, int]
 
-    def slices(self, samples: np.ndarray | slice) -> tuple[tuple[str, tuple[int, ...]], ...]:
-        """Where ascending `samples` are stored: unit keys, each with its rows."""
-        units, rows = self.unit[samples], self.row[samples]
-        cuts = np.flatnonzero(np.diff(units, prepend=-1))
-        parts = np.split(rows, cuts[1:]) if len(rows) else []
-        return tuple(
-            (self.units[u], tuple(part.tolist())) for u, part in zip(units[cuts], parts, strict=True)
-        )
+    def slices(self, samples: np.ndarray | slice) -> tuple[UnitRows, ...]:
+        return unit_rows(self.units, self.unit[samples], self.row[samples])
 
 
-def read_slices(store: Store, name: str, slices: tuple[tuple[str, tuple[int, ...]], ...]) -> np.ndarray:
-    return np.concatenate([store.arrays("units", key, [name])[name][list(rows)] for key, rows in slices])
-
-
-def lay_out(store: Store, layout: Layout) -> Timeline:
-    first, last = layout.window
+def lay_out(store: Store, decoded: DecodedCamera) -> Timeline:
+    first, last = decoded.window
     table, covered, size = [np.zeros((0, 4))], [], (16, 9)
     lengths: dict[int, float] = defaultdict(float)
     losses: dict[int, list[tuple[float, float, str]]] = defaultdict(list)
-    for index, unit in enumerate(layout.units):
-        times = store.arrays("units", unit.key, ["times"])["times"]
-        reports = msgspec.convert(store.meta("units", unit.key)["pieces"], list[PieceReport])
+    metas = store.metas("units", [unit.key for unit in decoded.units])
+    for index, unit in enumerate(decoded.units):
+        if unit.key not in metas:
+            raise store.damaged("units", unit.key)
         row = 0
-        for piece, report in zip(unit.pieces, reports, strict=True):
-            rows, offset = np.arange(row, row + report.samples), piece.clip.start
-            row += report.samples
+        for part, report in zip(
+            unit.parts, msgspec.convert(metas[unit.key]["parts"], list[PartReport]), strict=True
+        ):
+            rows, offset = np.arange(row, row + len(report.times)), part.clip.start
+            row += len(report.times)
             table.append(
-                np.column_stack(np.broadcast_arrays(times[rows] + offset, piece.number, index, rows))
+                np.column_stack(np.broadcast_arrays(np.add(report.times, offset), part.number, index, rows))
             )
-            covered += clipped([(a + offset, b + offset) for a, b in report.covered], layout.window)
-            lengths[piece.number] = max([lengths[piece.number], *(b for _, b in report.covered)])
-            losses[piece.number] += [
-                x for x in report.lost if x[0] + offset < last and x[1] + offset >= first
-            ]
-            if report.samples:
+            covered += clipped([(a + offset, b + offset) for a, b in report.covered], decoded.window)
+            lengths[part.number] = max([lengths[part.number], *(b for _, b in report.covered)])
+            losses[part.number] += [x for x in report.lost if x[0] + offset < last and x[1] + offset >= first]
+            if report.times:
                 size = report.width, report.height
 
     samples = np.concatenate(table)
@@ -96,12 +87,14 @@ def lay_out(store: Store, layout: Layout) -> Timeline:
         unit=unit_of,
         row=row_of,
         end=np.maximum(np.minimum(np.append(time[1:], np.inf), span_end), time + 1e-3),
-        clips=tuple(_measured(placed, lengths.get(number, 0)) for number, placed in enumerate(layout.clips)),
-        units=tuple(unit.key for unit in layout.units),
+        clips=tuple(_measured(placed, lengths.get(number, 0)) for number, placed in enumerate(decoded.clips)),
+        units=tuple(unit.key for unit in decoded.units),
         covered=spans,
         seconds=total_seconds(union(covered)),
-        lost=tuple(gap for n, lost in losses.items() for gap in gaps_in(layout.clips[n], lost)),
-        problems=tuple(loss_problem(layout.clips[n].source.path, lost) for n, lost in losses.items() if lost),
+        lost=tuple(gap for n, lost in losses.items() for gap in gaps_in(decoded.clips[n], lost)),
+        problems=tuple(
+            loss_problem(decoded.clips[n].source.path, lost) for n, lost in losses.items() if lost
+        ),
         size=size,
     )
 

@@ -4,11 +4,12 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from mvsum.model.cameras import Camera, Clip
 from mvsum.model.result import PlacedClip
-from mvsum.stages.keys import DECODING, digest
+from mvsum.stages.keys import DECODING, digest, extent_of
+from mvsum.storage import Extent
 from mvsum.tasks.decode.sampling import DecodeSettings
 from mvsum.tasks.decode.source import Probe, Source
 
@@ -22,90 +23,95 @@ SEQUENCE_PARTS = 64
 
 
 @dataclass(frozen=True)
-class Piece:
+class Content:
+    """What a file holds, wherever it lies."""
+
+    fingerprint: str
+    probe: Probe | None
+    digests: tuple[str, ...]
+    """One for each minute of a long video, and otherwise one for all."""
+
+
+@dataclass(frozen=True)
+class ClipPart:
     """A half-open span of file time in the clip of that `number`."""
 
     number: int
     clip: PlacedClip
     start: float
     end: float
+    digests: tuple[str, ...]
+    extent: Extent
 
 
 @dataclass(frozen=True)
 class Unit:
     """What one record of decoded frames holds: part of a long file, or several short ones."""
 
-    pieces: tuple[Piece, ...]
+    parts: tuple[ClipPart, ...]
     settings: DecodeSettings
 
     @cached_property
     def key(self) -> str:
-        # Where the files lie on the timeline is left out, so that other footage never moves a unit.
-        spans = [(*_name(p.clip.source), p.clip.stamp, p.start, p.end) for p in self.pieces]
-        return digest(DECODING, spans, self.settings)
-
-
-def probe_key(clip: Clip) -> str:
-    return digest(DECODING, *_name(clip.source), clip.stamp)
-
-
-def _name(source: Source) -> tuple[object, ...]:
-    return source.path, source.rate, *([] if source.stream is None else [source.stream])
+        # Paths and the place on the timeline are left out, so that neither moves a unit.
+        return digest(DECODING, [(part.digests, part.start, part.end) for part in self.parts], self.settings)
 
 
 def needs_probe(clip: Clip) -> bool:
     return clip.start is None or clip.seconds is None or clip.seconds >= WHOLE_FILE_SECONDS
 
 
-def place_clips(camera: Camera, probes: Mapping[str, Probe]) -> tuple[PlacedClip, ...]:
-    """Put the files on the camera's clock. One that could not be probed takes no time and is left out."""
+def place_clips(camera: Camera, contents: Mapping[Source, Content]) -> tuple[PlacedClip, ...]:
+    """Put the files on the camera's clock. One that could not be read takes no time and is left out."""
     placed, end = [], 0.0
     for clip in camera.clips:
-        if not needs_probe(clip):
-            seconds, seekable = clip.seconds or 0.0, False
-        elif probe := probes.get(probe_key(clip)):
-            seconds, seekable = probe.seconds, probe.seekable
-        else:
+        if (content := contents.get(clip.source)) is None:
             continue
+        probe = content.probe
+        seconds, seekable = (probe.seconds, probe.seekable) if probe else (clip.seconds or 0.0, False)
         start = end if clip.start is None or camera.origin is None else clip.start - camera.origin
-        placed.append(PlacedClip(clip.source, clip.stamp, start, seconds, seekable))
+        placed.append(PlacedClip(clip.source, clip.stamp, start, seconds, seekable, content.fingerprint))
         end = start + seconds
     return tuple(placed)
 
 
-def plan_units(camera: Camera, clips: tuple[PlacedClip, ...], settings: DecodeSettings) -> list[Unit]:
+def plan_units(
+    camera: Camera,
+    clips: tuple[PlacedClip, ...],
+    contents: Mapping[Source, Content],
+    settings: DecodeSettings,
+) -> list[Unit]:
     """The units that hold the camera's window."""
-    first, last = camera.window
-    pieces = [
-        Piece(number, clip, start, end)
-        for number, clip in enumerate(clips)
-        for start, end in _spans(clip.seconds)
-        if clip.start + start < last and clip.start + min(end, clip.seconds + 1) > first
-    ]
+    (first, last), parts = camera.window, []
+    for number, clip in enumerate(clips):
+        digests, count = contents[clip.source].digests, max(1, round(clip.seconds / UNIT_SECONDS))
+        for minute in range(count):
+            # The last is open, so that a length which turns out too short loses nothing.
+            start, end = (
+                minute * UNIT_SECONDS,
+                (minute + 1) * UNIT_SECONDS if minute + 1 < count else math.inf,
+            )
+            if clip.start + start < last and clip.start + min(end, clip.seconds + 1) > first:
+                own = digests[minute : minute + 1 if minute + 1 < count else None] or digests
+                extent = extent_of(camera, clip.start + start, clip.start + min(end, clip.seconds))
+                parts.append(ClipPart(number, clip, start, end, own, extent))
 
-    def cell(piece: Piece) -> tuple[float, ...]:
-        if piece.clip.seconds >= UNIT_SECONDS / 2:
-            return piece.number, piece.start
-        return (((camera.origin or 0) + piece.clip.start) // UNIT_SECONDS,)
+    def cell(part: ClipPart) -> tuple[float, ...]:
+        is_alone = part.clip.seconds >= UNIT_SECONDS / 2
+        return (part.number, part.start) if is_alone else (part.extent.start // UNIT_SECONDS,)
 
-    return [Unit(tuple(group), settings) for _, group in groupby(pieces, cell)]
+    return [Unit(tuple(group), settings) for _, group in groupby(parts, cell)]
 
 
 def batches(units: list[Unit]) -> list[tuple[Unit, ...]]:
     """Group units into tasks: one each, unless their file is best read in a few long passes."""
     found: list[tuple[Unit, ...]] = []
-    for _, group in groupby(units, lambda unit: id(unit.pieces[0].clip)):
+    for _, group in groupby(units, lambda unit: id(unit.parts[0].clip)):
         same_file = tuple(group)
-        clip = same_file[0].pieces[0].clip
-        parts = (
+        clip = same_file[0].parts[0].clip
+        passes = (
             SEQUENCE_PARTS if clip.source.images else len(same_file) if clip.seekable else UNSEEKABLE_PARTS
         )
-        size = math.ceil(len(same_file) / parts)
+        size = math.ceil(len(same_file) / passes)
         found += [same_file[first : first + size] for first in range(0, len(same_file), size)]
     return found
-
-
-def _spans(seconds: float) -> list[tuple[float, float]]:
-    """The last is open, so that a length which turns out too short loses nothing."""
-    count = max(1, round(seconds / UNIT_SECONDS))
-    return list(pairwise([*(index * UNIT_SECONDS for index in range(count)), math.inf]))

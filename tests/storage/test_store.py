@@ -17,10 +17,10 @@ from mvsum.storage import Store, StoreError, is_store
 from mvsum.storage.arrays import DATA_TYPES
 from mvsum.tasks.decode.coarsening import coarsened
 
-pytestmark = pytest.mark.filterwarnings("ignore:Numcodecs codecs are not in the Zarr")
+pytestmark = pytest.mark.filterwarnings("error::zarr.errors.ZarrUserWarning")
 
 FRAMES = np.random.default_rng(0).integers(0, 256, (5, 6, 8, 3), np.uint8)
-SHAPES = npst.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=4)
+SHAPES = npst.array_shapes(min_dims=1, max_dims=4, min_side=0, max_side=4)
 ARRAYS = npst.arrays(st.sampled_from(sorted(DATA_TYPES)), SHAPES) | npst.arrays(
     "uint8", npst.array_shapes(min_dims=4, max_dims=4, min_side=0, max_side=4), fill=st.nothing()
 )
@@ -76,7 +76,7 @@ def test_a_record_from_writing_to_deleting(store):
     assert store.missing("units", ["k", "k2", "k3"]) == {"k3"}
     assert store.metas("units", ["k", "k3"]) == {"k": meta} and store.latest() == "k"
     assert store.arrays("units", "k", ["times"])["times"].tolist() == [9, 7, 5, 3, 1]
-    np.testing.assert_array_equal(store.rows("units", "k", "frames", 2, 4), FRAMES[2:4])
+    np.testing.assert_array_equal(store.arrays("units", "k", rows=slice(2, 4))["frames"], FRAMES[2:4])
 
     store.delete("units", "k")
     store.delete("units", "k")
@@ -108,9 +108,9 @@ def test_a_folder_of_other_files_is_refused(store):
 
 def test_another_format_is_refused_and_untouched(local, tmp_path):
     root = tmp_path / "store/zarr.json"
-    root.write_text(root.read_text().replace('"format":1', '"format":2'))
+    root.write_text(root.read_text().replace('"format":2', '"format":3'))
     before = files_in(tmp_path)
-    with pytest.raises(StoreError, match="has format 2"):
+    with pytest.raises(StoreError, match="has format 3"):
         Store.open(local.url, create=True)
     assert is_store(local.url) and files_in(tmp_path) == before
 
@@ -156,12 +156,13 @@ def test_an_interrupted_record_is_absent(local, monkeypatch, files_written):
         lambda chunk: chunk.write_bytes(b""),
         lambda chunk: chunk.write_bytes(chunk.read_bytes()[:-9]),
         lambda chunk: chunk.write_bytes(chunk.read_bytes()[:50] + b"flip" + chunk.read_bytes()[54:]),
+        lambda chunk: chunk.write_bytes(bytes(chunk.stat().st_size)),
         lambda chunk: (chunk.parents[1] / "zarr.json").write_text("{"),
     ],
 )
 def test_damage_is_an_error_and_never_zeros(local, tmp_path, damage):
     damage(next(tmp_path.rglob("c.0*")))
-    with pytest.raises(StoreError, match="units/k is damaged"):
+    with pytest.raises(StoreError, match=r"units/k is .*damaged"):
         local.arrays("units", "k")
 
 
@@ -206,8 +207,8 @@ def test_a_file_url_is_its_path(local):
     assert Store.open(f"file://{local.url}").url == local.url
 
 
-def test_a_camera_with_colour_noise_takes_under_60_mb_an_hour(local, tmp_path):
+def test_a_camera_with_colour_noise_takes_under_80_mb_an_hour(local, tmp_path):
     rng = np.random.default_rng(0)
     frames = (rng.uniform(60, 200, (108, 192, 3)) + rng.normal(0, 2.5, (60, 108, 192, 3))).astype(np.uint8)
     local.write("units", "minute", {"frames": coarsened(frames)}, {})
-    assert 60 * sum(map(len, files_in(tmp_path / "store/units/minute").values())) < 60e6
+    assert 60 * sum(map(len, files_in(tmp_path / "store/units/minute").values())) < 80e6

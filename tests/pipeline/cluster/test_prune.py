@@ -111,17 +111,16 @@ def test_an_interrupted_prune_is_finished_by_the_same_command(store, monkeypatch
     assert prune(store, CUT).units == 2 and picks(store) == events and len(store.keys("analyses")) == 2
 
 
-def test_footage_with_no_wall_clock_is_cut_at_an_offset(small_network, tmp_path):
-    for footage in (shutil.copy(small_network / "cam0.mp4", tmp_path), small_network):
+def test_footage_with_no_wall_clock_is_cut_at_an_offset(archive, small_network, tmp_path):
+    for footage in (archive / "videos/cam0.mp4", small_network):
         mvsum.analyze(footage, tmp_path / "store", workers=1, progress=False)
     store = Store.open(tmp_path / "store")
     events = picks(store, start="60s")
     with pytest.raises(UsageError, match="no wall clock"):
         prune(store, "-1h")
     pruned = prune(store, "60s")
-    assert (pruned.units, pruned.units_left) == (3, 5) and picks(
-        store
-    ) == events  # the other analysis keeps 2
+    assert (pruned.units, pruned.units_left) == (3, 4)  # the other analysis keeps its one
+    assert picks(store) == events
 
 
 def test_no_job_starts_during_a_prune(archive, store):

@@ -20,7 +20,7 @@ def analyze(footage, store, **options):
 def records(store):
     store = Store.open(store)
     kinds = ("units", "shots", "activity", "windows")
-    return {kind: store.written(kind, store.keys(kind)) for kind in kinds}
+    return {kind: store.headers(kind, store.keys(kind)) for kind in kinds}
 
 
 @pytest.fixture(scope="module")
@@ -63,10 +63,10 @@ def test_a_setting_reruns_only_the_stages_that_depend_on_it(parts, tmp_path):
 
 def test_a_file_that_crashes_the_decoder_is_the_only_problem(tmp_path, saboteur):
     # Ten-second files share a unit, so the crash first takes its neighbours with it.
-    [video] = make_network(tmp_path, cameras=1, seconds=10, events=0, size=(192, 108), rate=3).files
+    videos = make_network(tmp_path, cameras=4, seconds=10, events=0, size=(192, 108), rate=3).files
     folder = tmp_path / "recordings/2026-03-14/09/door"
     folder.mkdir(parents=True)
-    for second in range(0, 40, 10):
+    for second, video in zip(range(0, 40, 10), videos, strict=True):
         shutil.copy(video, folder / f"00.{second:02}.mp4")
     saboteur.order("crash", "00.10.mp4")
 

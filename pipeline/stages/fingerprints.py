@@ -1,0 +1,109 @@
+"""Know a file by what it holds, so that moving it costs no decoding and replacing it is noticed.
+
+Each run takes a fingerprint of a few blocks. A file is read through only if that or its dates are new.
+"""
+
+import hashlib
+import math
+import os
+import zlib
+from collections import defaultdict
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from mvsum.model.cameras import Clip
+from mvsum.stages.keys import DECODING, digest
+from mvsum.stages.planning import UNIT_SECONDS, WHOLE_FILE_SECONDS, Content, needs_probe
+from mvsum.storage import Extent, Store
+from mvsum.tasks.decode.decoder import Decoder
+from mvsum.tasks.decode.files import File
+from mvsum.tasks.decode.pictures import Painter
+from mvsum.tasks.decode.probe import probe
+from mvsum.tasks.decode.reader import Reader
+from mvsum.tasks.decode.source import DecodeError, Source
+
+SAMPLE_BYTES = 2**15
+READ_BYTES = 2**21
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """It is not stored, so a later run tries the file again."""
+
+    reason: str
+
+
+def fingerprint(source: Source) -> str:
+    """A digest of the start, middle and end. An object has none, since its stamp holds its ETag."""
+    if "://" in source.path:
+        return ""
+    blocks = []
+    for share in (0, 0.5, 1):
+        picture = source.images[int(share * (len(source.images) - 1))] if source.images else None
+        with (
+            suppress(*([DecodeError] if picture else [])),  # a bad picture costs only itself
+            closing(File(os.path.join(source.path, picture) if picture else source.path)) as file,
+        ):
+            blocks.append(file.peek(int(share * max(file.size - SAMPLE_BYTES, 0)), SAMPLE_BYTES))
+            file.check()
+    return digest(blocks)
+
+
+def identify(store: Store, work: tuple[Clip, Extent | None]) -> Content | Unreadable:
+    clip, extent = work
+    try:
+        sampled = fingerprint(clip.source)
+        # No program can set a file's ctime back, as `cp -p` does its mtime.
+        changed = os.stat(clip.source.path).st_ctime_ns if sampled else None
+        name = replace(clip.source, path=os.path.basename(clip.source.path))
+        key = digest(DECODING, name, clip.stamp, sampled, changed, needs_probe(clip))
+        for meta in store.metas("probes", [key]).values():
+            return msgspec.convert(meta, Content)
+        content = _read_through(clip, sampled)
+    except DecodeError as error:
+        return Unreadable(str(error))
+    except OSError as error:
+        # S3 refuses an archived object as it does a forbidden one. Other failures are the storage's.
+        refusal = error.__cause__ or error
+        if not isinstance(refusal, PermissionError):
+            raise
+        return Unreadable(f"access is refused, or the file is archived ({refusal})")
+    if extent and content.probe:
+        extent = replace(extent, end=extent.start + content.probe.seconds)
+    store.write("probes", key, {}, content, extent)
+    return content
+
+
+def _read_through(clip: Clip, sampled: str) -> Content:
+    source = clip.source
+    found = probe(source) if needs_probe(clip) else None
+    if source.images:
+        return Content(sampled, found, (digest(clip.stamp, sampled, source.rate),))
+    if found and found.seconds >= WHOLE_FILE_SECONDS:
+        return Content(sampled, found, _minutes(source))
+    with closing(File(source.path)) as file:
+        whole = hashlib.sha256()
+        while block := file.read(READ_BYTES):
+            whole.update(block)
+        file.check()
+    return Content(sampled, found, (digest(whole.digest(), source.stream),))
+
+
+def _minutes(source: Source) -> tuple[str, ...]:
+    """A digest of each minute's packets, which stays as the file grows or its index is rewritten."""
+    minutes: dict[int, list[str]] = defaultdict(list)
+    look, packets = None, ""
+    with Reader(source) as reader:
+        decoder = Decoder(reader.container)
+        for group in reader.groups():
+            # The first picture stands for the header: rotation, colours and the codec's parameters.
+            for _, frame in decoder.frames(group, group.shown[:1]) if look is None else ():
+                look = Painter(reader.container).rgb(frame, (16, 16))
+            sums = [(p.time, p.fault, [zlib.crc32(data) for data in p.packets]) for p in group.pictures]
+            packets = digest(packets if group.resumes else None, sums, group.end)
+            for minute in range(int(group.start // UNIT_SECONDS), math.ceil(group.end / UNIT_SECONDS)):
+                minutes[minute].append(packets)
+        minutes[max(minutes, default=0)].append(digest(reader.missing_end()))
+    return tuple(digest(look, minutes[minute]) for minute in range(max(minutes) + 1))
