@@ -11,6 +11,10 @@ x-node: &node
   pull_policy: never
   init: true
   cap_drop: [ALL]
+  env_file: secrets/s3.env
+  environment:
+    AWS_ENDPOINT_URL: https://s3:8333
+    AWS_CA_BUNDLE: /tls/ca.crt
 
 services:
   scheduler:
@@ -25,10 +29,6 @@ services:
     command: dask worker tls://scheduler:8786 --nthreads 2 --no-dashboard --dashboard-address 127.0.0.1:0
     deploy: {replicas: 2}
     depends_on: [scheduler, s3]
-    env_file: secrets/s3.env
-    environment:
-      AWS_ENDPOINT_URL: https://s3:8333
-      AWS_CA_BUNDLE: /tls/ca.crt
     volumes:
       - ./secrets/cluster:/tls:ro
       # At the same path as on the host, where the client runs.
@@ -46,6 +46,11 @@ services:
       -s3 -s3.ip.bind=0.0.0.0 -s3.port=8333 -s3.port.iceberg=0
       -s3.cert.file=/tls/tls.crt -s3.key.file=/tls/tls.key
     env_file: secrets/s3.env
+    # The S3 server's gRPC port follows -s3.ip.bind and can add keys, so it demands a client's certificate.
+    environment:
+      WEED_GRPC_CA: /tls/ca.crt
+      WEED_GRPC_S3_CERT: /tls/tls.crt
+      WEED_GRPC_S3_KEY: /tls/tls.key
     ports: ["127.0.0.1:8333:8333"]
     volumes: ["s3:/data", "./secrets/s3:/tls:ro"]
 

@@ -18,6 +18,8 @@ spec:
           args: [dask, scheduler, --protocol, tls, --port, "8786", --no-dashboard, --dashboard-address, "127.0.0.1:0"]
           ports:
             - {name: tcp-comm, containerPort: 8786, protocol: TCP}
+          envFrom: &s3
+            - secretRef: {name: mvsum-s3}
           resources:
             requests: {cpu: 500m, memory: 1Gi}
             limits: {memory: 2Gi}
@@ -44,12 +46,12 @@ spec:
       containers:
         - name: worker
           image: *image
-          args: [dask, worker, --name, $(DASK_WORKER_NAME), --nthreads, "4", --no-dashboard, --dashboard-address, "127.0.0.1:0"]
+          # Dask would scale the pod's memory by its share of the node's cores: 384 MiB on a node of 64.
+          args: [dask, worker, --name, $(DASK_WORKER_NAME), --nthreads, "4", --memory-limit, 6GiB, --no-dashboard, --dashboard-address, "127.0.0.1:0"]
           env:
             # The operator would supply a tcp:// address.
             - {name: DASK_SCHEDULER_ADDRESS, value: "tls://mvsum-scheduler:8786"}
-          envFrom:
-            - secretRef: {name: mvsum-s3}
+          envFrom: *s3
           resources:
             requests: {cpu: "4", memory: 4Gi}
             limits: {memory: 6Gi}
