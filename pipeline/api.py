@@ -9,7 +9,7 @@ from mvsum.model.errors import MvsumError
 from mvsum.model.progress import Progress, reporter
 from mvsum.model.result import Result
 from mvsum.model.times import When
-from mvsum.storage import Store, StoreError
+from mvsum.storage import Store
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -44,7 +44,7 @@ def analyze(
 
     report = reporter(progress)
     request = _request(inputs, method, settings, start, end, cameras, timezone, report)
-    opened = _store(store, create=True)
+    opened = Store.open(store, create=True)
     return Analysis(Result(opened, jobs.run(graph.run, request, opened, client, workers, report)))
 
 
@@ -66,25 +66,18 @@ def submit(
     from mvsum.cluster import jobs
 
     request = _request(inputs, method, settings, start, end, cameras, timezone, reporter(progress))
-    return jobs.submit(graph.run, request, _store(store, create=True), client)
+    return jobs.submit(graph.run, request, Store.open(store, create=True), client)
 
 
 def open(store: Location) -> Analysis:
     """The last completed analysis in `store`. A summary of a period draws on the earlier ones too."""
-    opened = _store(store, create=False)
+    opened = Store.open(store)
     key = opened.latest()
     if key is None:
         raise MvsumError(
             f"{opened.url}: no analysis in this store has been completed; analyze the footage again"
         )
     return Analysis(Result(opened, key), spans_store=True)
-
-
-def _store(location: Location, create: bool) -> Store:
-    try:
-        return Store.open(location, create=create)
-    except StoreError as error:
-        raise MvsumError(str(error)) from error
 
 
 def _request(

@@ -1,7 +1,5 @@
-"""The Zarr store: the only code that knows its layout."""
+"""The Zarr store: the only code that knows its layout. Names load on first use, since Zarr is slow to."""
 
-from mvsum.storage.files import StoreError
-from mvsum.storage.records import Extent, kinds_of
-from mvsum.storage.store import DamagedRecord, Store, is_store
+import lazy_loader
 
-__all__ = ["DamagedRecord", "Extent", "Store", "StoreError", "is_store", "kinds_of"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from mvsum.storage.errors import MvsumError
+
 PARTIAL_SUFFIX = ".mvsum-partial"
 REQUESTS_AT_ONCE = 64
 REPLACE_PAUSES_SECONDS = [0.01 * 2**n for n in range(9)] if os.name == "nt" else []
@@ -15,7 +17,7 @@ LITTER = frozenset({"lost+found", ".DS_Store", "Thumbs.db"})
 """What the system leaves in a folder that its owner calls empty."""
 
 
-class StoreError(OSError):
+class StoreError(MvsumError, OSError):
     """The store cannot be read or written. The message is one line that names it and the cause."""
 
 

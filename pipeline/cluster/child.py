@@ -39,8 +39,6 @@ def collector_paused() -> Iterator[None]:
 
 def answer(call: bytes) -> bytes:
     """Run a pickled (function, store, item). The answer is a pickled (result, error)."""
-    from mvsum.storage import StoreError
-
     try:
         modules = len(sys.modules)
         function, store, item = pickle.loads(call)
@@ -48,7 +46,7 @@ def answer(call: bytes) -> bytes:
             gc.freeze()  # or every collection would search the modules that this has loaded
         return pickle.dumps((function(store, item), None))
     except Exception as error:
-        report = error if isinstance(error, MvsumError | StoreError) else MvsumError(one_line(error))
+        report = error if isinstance(error, MvsumError) else MvsumError(one_line(error))
         report.add_note("On the worker:\n" + traceback.format_exc())
         return pickle.dumps((None, report))
 

@@ -113,7 +113,7 @@ def hold(url: str, job: Job, key: str, dask_scheduler: Any) -> None:
 
     def renew() -> None:
         while True:
-            with suppress(MvsumError, OSError):  # the store may be out of reach, now or for good
+            with suppress(MvsumError):  # the store may be out of reach, now or for good
                 store = Store.open(url)
                 if store.has("jobs", job.id):
                     ledger.hold(store, job)

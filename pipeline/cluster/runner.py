@@ -17,7 +17,7 @@ from mvsum.cluster.pool import Crashed, ProcessPool
 from mvsum.cluster.preflight import Requirements, connect_timeout_seconds, verify
 from mvsum.model.errors import MvsumError, UsageError, one_line
 from mvsum.model.progress import Progress, reporter
-from mvsum.storage import Store, StoreError
+from mvsum.storage import Store
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -178,7 +178,7 @@ def cluster_errors() -> Iterator[None]:
 
     try:
         yield
-    except (MvsumError, StoreError):
+    except MvsumError:
         raise
     except KilledWorker as error:
         raise MvsumError("the cluster's workers keep dying; the same command resumes the job") from error

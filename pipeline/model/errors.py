@@ -1,10 +1,6 @@
 """Errors that users can act on. Each message is one line that names the file or option and the cause."""
 
-
-class MvsumError(Exception):
-    """The work could not be done."""
-
-    exit_status = 1
+from mvsum.storage.errors import MvsumError as MvsumError
 
 
 class UsageError(MvsumError, ValueError):

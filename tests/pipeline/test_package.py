@@ -1,5 +1,6 @@
 """The package's public names, and how the program starts."""
 
+import pickle
 import signal
 import subprocess
 import sys
@@ -38,6 +39,17 @@ main()
 def test_every_public_name_loads():
     assert {"analyze", "prune", "Job", "Problem", "MvsumError"} <= set(mvsum.__all__) == set(dir(mvsum))
     assert [getattr(mvsum, name).__name__ for name in mvsum.__all__] == mvsum.__all__
+
+
+def test_a_stores_error_is_mvsums_and_an_os_error(tmp_path):
+    with pytest.raises(mvsum.MvsumError) as raised:
+        mvsum.list_jobs(tmp_path / "absent")
+    assert isinstance(pickle.loads(pickle.dumps(raised.value)), OSError) and "absent" in str(raised.value)
+
+
+def test_help_loads_no_large_library():
+    check = "import sys, mvsum.cli.main; assert not {'numpy', 'zarr', 'dask'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)
 
 
 @pytest.mark.parametrize("first", PRUNE_IMPORTS)
