@@ -1,6 +1,7 @@
 """What packets give away without being decoded."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 CHECKED_CODECS = ("h264", "hevc", "mpeg4", "h263")
 
@@ -52,6 +53,17 @@ def spare_layer(codec: str, data: bytes, prefix: int) -> tuple[bool, int]:
         if codec == "hevc" and (kind := data[start] >> 1 & 63) < 32:
             return kind < 16 and kind % 2 == 0, (data[start + 1] & 7) - 1
     return False, 0
+
+
+def slices(codec: str, data: bytes, prefix: int) -> list[bytes]:
+    """The coded picture in an H.264 or HEVC packet, less side data, escapes and padding."""
+    separator = prefix or len(_START_CODE)
+    edges = pairwise([*unit_starts(data, prefix), len(data) + separator])
+    return [
+        unit.replace(b"\0\0\3", b"\0\0").rstrip(b"\0")
+        for unit in (data[start : following - separator] for start, following in edges)
+        if unit and (1 <= unit[0] & 31 <= 5 if codec == "h264" else unit[0] >> 1 & 63 < 32)
+    ]
 
 
 def h264_slice_type(data: bytes, prefix: int) -> str | None:

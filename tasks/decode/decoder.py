@@ -9,7 +9,8 @@ from av.video.codeccontext import VideoCodecContext
 
 from mvsum.tasks.decode.container import Container
 from mvsum.tasks.decode.groups import Group
-from mvsum.tasks.decode.packets import DAMAGED, Picture, spare_pictures
+from mvsum.tasks.decode.packets import DAMAGED, Picture, decode_picture, spare_pictures
+from mvsum.tasks.decode.repeats import Repeats
 from mvsum.tasks.decode.source import Loss, check_size
 
 _SKIPPING_CODECS = ("h264", "hevc", "mpeg1video", "mpeg2video")
@@ -32,7 +33,8 @@ class Decoder:
     ) -> Iterator[tuple[float, av.VideoFrame]]:
         """The times and frames of `wanted`, which is in display order, up to any damage.
 
-        Some packets hold no frame and leave the last on display. With `fill`, that one stands in.
+        Some packets hold no frame and leave the last on display. With `fill`, that one stands in,
+        as it does for pictures that prove to be repeats.
         """
         if group.resumes and self.loss:
             self.loss = Loss(group.start, group.end, self.loss.cause)
@@ -49,7 +51,7 @@ class Decoder:
                 break
         queue = deque(wanted)
         shown = {picture.serial: picture for picture in group.shown}
-        for frame in self._output(codec, group, queue):
+        for frame in self._output(codec, group, queue, fill):
             picture_or_none = shown.get(frame.pts)  # type: ignore[arg-type]
             if picture_or_none is None:
                 continue
@@ -76,7 +78,7 @@ class Decoder:
         return self.loss.start if self.loss else math.inf
 
     def _output(
-        self, codec: VideoCodecContext, group: Group, queue: deque[Picture]
+        self, codec: VideoCodecContext, group: Group, queue: deque[Picture], fill: bool
     ) -> Iterator[av.VideoFrame]:
         """Frames as they come out, until `queue` has been served."""
         wanted = {picture.serial for picture in queue}
@@ -85,6 +87,8 @@ class Decoder:
             last = max(picture.serial for picture in group.shown)
         name = self._container.codec_name
         spare = spare_pictures(group.pictures, self._container) if name == "hevc" and last >= 0 else None
+        may_repeat = fill and last > group.pictures[0].serial
+        decode = Repeats(group, self._container, last).decode if may_repeat else decode_picture
         while self._ready:
             yield self._ready.popleft()
         for picture in group.pictures:
@@ -99,7 +103,7 @@ class Decoder:
                 is_spare &= spare is None or picture in spare
                 codec.skip_frame = "NONREF" if is_spare else "DEFAULT"
             try:
-                frames = [frame for packet in picture.packets for frame in codec.decode(packet)]
+                frames = decode(codec, picture)
             except av.FFmpegError:
                 # Pictures that lead the keyframe refer to a group that was not decoded.
                 if picture.is_key or not picture.time < group.start:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 
 import av
+from av.video.codeccontext import VideoCodecContext
 
 from mvsum.tasks.decode import bitstream, fields
 from mvsum.tasks.decode.container import Container
@@ -94,6 +95,11 @@ def read_pictures(container: Container) -> Iterator[Picture]:
         if is_partial or (held.fault and container.is_cut_short):
             held.fault = CUT_SHORT
         yield held
+
+
+def decode_picture(codec: VideoCodecContext, picture: Picture) -> list[av.VideoFrame]:
+    """The frames that come out, which may be those of earlier pictures."""
+    return [frame for packet in picture.packets for frame in codec.decode(packet)]
 
 
 def spare_pictures(pictures: Sequence[Picture], container: Container) -> set[Picture]:

@@ -57,9 +57,14 @@ class SmallDecoder:
     def _decode(self, group: Group, wanted: list[Picture], skips_loop_filter: bool) -> Iterator[SmallFrame]:
         # A B-frame comes out before the frame it refers to, whose damage shows only then.
         held: deque[SmallFrame] = deque()
+        last = None
         for time, frame in self._decoder.frames(group, wanted, skips_loop_filter=skips_loop_filter):
-            pixels = to_sample(self._painter.rgb(frame, self._size))
-            held.append(SmallFrame(time, pixels, self._painter.size(frame)))
+            if frame is last:
+                held.append(SmallFrame(time, held[-1].pixels.copy(), held[-1].displayed))
+            else:
+                pixels = to_sample(self._painter.rgb(frame, self._size))
+                held.append(SmallFrame(time, pixels, self._painter.size(frame)))
+            last = frame
             if len(held) > DECODER_DELAY:
                 yield held.popleft()
         yield from (each for each in held if not self.loss or each.time < self.loss.start)
