@@ -148,7 +148,7 @@ def _mot_rows(path: PathLike) -> list[list[float]]:
                 f"not {cells[0]} and {cells[1]}"
             )
         rows.append(row)
-    if text.strip() and not rows:
+    if not rows:
         raise MvsumError(f"{path} has no line of frame, id, left, top, width and height")
     return rows
 

@@ -1,7 +1,7 @@
 """Renders and encodes what one camera records."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from mvsum.synthetic.lighting import Lighting
+from mvsum.synthetic.overlay import Overlay
 from mvsum.synthetic.scenario import Scenario
 from mvsum.synthetic.scene import Scene
 from mvsum.synthetic.truth import Sighting
@@ -24,10 +25,8 @@ BT601 = 6
 """FFmpeg's number for the colour matrix that OpenCV converts with."""
 
 
-def record(
-    path: Path, scenario: Scenario, scene: Scene, sightings: list[Sighting], rng: np.random.Generator
-) -> None:
-    """Write one camera's video."""
+def encode(path: Path, scenario: Scenario, frames: Iterable[np.ndarray]) -> None:
+    """Write frames of YUV 4:2:0 planes as one video."""
     gop = max(1, round(scenario.gop_seconds * scenario.rate))
     # One thread gives the same bytes on any machine with this encoder.
     tuning = f"keyint={gop}:min-keyint={gop}:scenecut=0:bframes={scenario.b_frames}:b-adapt=0"
@@ -47,7 +46,7 @@ def record(
         codec = stream.codec_context
         codec.width, codec.height = scenario.size
         codec.pix_fmt, codec.colorspace = "yuv420p", BT601
-        for number, planes in enumerate(render(scenario, scene, sightings, rng)):
+        for number, planes in enumerate(frames):
             frame = av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")
             frame.pts = number
             container.mux(stream.encode(frame))
@@ -55,7 +54,11 @@ def record(
 
 
 def render(
-    scenario: Scenario, scene: Scene, sightings: list[Sighting], rng: np.random.Generator
+    scenario: Scenario,
+    scene: Scene,
+    sightings: list[Sighting],
+    rng: np.random.Generator,
+    overlays: Sequence[Overlay] = (),
 ) -> Iterator[np.ndarray]:
     """Each frame as YUV 4:2:0 planes. Only what differs from the frame before is painted again."""
     width, height = scenario.size
@@ -68,10 +71,10 @@ def render(
         for sway in np.linspace(-1, 1, SWAY_POSES * scenario.foliage).tolist()
     ]
     canvas, planes = empty.copy(), np.empty((height * 3 // 2, width), np.uint8)
-    last_light = None
+    whole, last_light = (slice(0, height), slice(0, width)), None
     stale: list[Region] = []
     for number in range(round(scenario.seconds * scenario.rate)):
-        time = number / scenario.rate
+        time = float(number / scenario.rate)
         for region in stale:
             canvas[region] = empty[region]
         painted = []
@@ -79,12 +82,19 @@ def render(
             sway = math.sin(3.1 * time + math.sin(0.7 * time)) * (0.7 + 0.3 * math.sin(0.23 * time + gust))
             canvas[crown] = poses[round((sway + 1) / 2 * (SWAY_POSES - 1))]
             painted.append(crown)
+        active = [overlay for overlay in overlays if overlay.is_on(time)]
+        for overlay in active:
+            if overlay.behind:
+                overlay.draw(canvas, time)
         present = [sighting for sighting in sightings if sighting.start <= time < sighting.end]
         for sighting in sorted(present, key=lambda sighting: sighting.place(time).feet):
-            draw_walker(canvas, sighting, clothes_of(sighting.person, scenario.seed), time)
+            draw_walker(canvas, sighting, clothes_of(sighting.person, scenario.seed, sighting.colour), time)
             painted.append(_region(sighting.subject(time).box, scenario.size))
-        light = lighting.at(time)
-        for region in stale + painted if light == last_light else [(slice(0, height), slice(0, width))]:
+        for overlay in active:
+            if not overlay.behind:
+                overlay.draw(canvas, time)
+        light, painted = lighting.at(time), [whole] if active else painted
+        for region in [whole] if light != last_light or whole in stale + painted else stale + painted:
             _paste(planes, region, lighting.apply(canvas, region, light))
         stale, last_light = painted, light
         yield sensor.expose(planes, time, light.infrared)

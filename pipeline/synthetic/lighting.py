@@ -33,6 +33,7 @@ class Lighting:
                 (np.arange(count) + rng.uniform(0.15, 0.85, count)) * scenario.seconds / max(count, 1)
             ).tolist()
 
+        self._begins_in_infrared = scenario.infrared
         self._lamp_times = moments(int(scenario.light_switches))
         self._infrared_times = moments(int(scenario.infrared_switches))
         self._exposure_times, self._exposures = [0.0], [1.0]
@@ -47,7 +48,9 @@ class Lighting:
         daylight = self._drift * math.sin(2 * math.pi * time / DRIFT_PERIOD_SECONDS + self._phase)
         gain = (1 + 0.18 * daylight) * float(np.interp(time, self._exposure_times, self._exposures))
         lamp, infrared = (bisect(times, time) % 2 == 1 for times in (self._lamp_times, self._infrared_times))
-        return Light(round(gain * 256) / 256, round(daylight * 16) / 256, lamp, infrared)
+        return Light(
+            round(gain * 256) / 256, round(daylight * 16) / 256, lamp, infrared != self._begins_in_infrared
+        )
 
     def apply(self, picture: np.ndarray, region: tuple[slice, slice], light: Light) -> np.ndarray:
         """That region of an RGB picture, as the camera sees it in this light."""

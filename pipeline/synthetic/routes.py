@@ -1,5 +1,8 @@
 """The way that a visitor takes through each camera's picture."""
 
+from dataclasses import replace
+from itertools import pairwise
+
 import numpy as np
 
 from mvsum.synthetic.scene import FAR_HEIGHT, NEAR_HEIGHT, Scene
@@ -8,6 +11,9 @@ from mvsum.synthetic.truth import HALF_WIDTH, Sighting, Waypoint
 
 DOOR_SHARE = 0.35
 DOOR_SECONDS = 0.5
+COMPANION_STEP = 0.45
+"""How far a companion keeps behind, in body heights."""
+LONGEST_LAG_SECONDS = 1.0
 PEAK_HEIGHTS = ((0.32, NEAR_HEIGHT), (0.2, 0.3), (0.11, 0.19))
 """The near, middle and far view of an event. No two of its cameras get the same."""
 
@@ -26,6 +32,26 @@ def sightings_of(
         peak = rng.uniform(*ranges[view % len(ranges)])
         sightings.append(_route(event, visit, scenes[camera], (times + leads[camera]).tolist(), peak, rng))
     return sightings
+
+
+def companion_of(leader: Sighting, person: int) -> Sighting:
+    """Someone who takes the same way a step behind, and stands when the leader does."""
+    first, last = leader.path[0], leader.path[-1]
+    halt, resume = next((a, b) for a, b in pairwise(leader.path) if a[1:] == b[1:])
+    walking_seconds = last.time - first.time - (resume.time - halt.time)
+    way = leader.aspect * sum(abs(b.x - a.x) for a, b in pairwise(leader.path))
+    lag = round(min(COMPANION_STEP * halt.height * walking_seconds / way, LONGEST_LAG_SECONDS), 2)
+    short = leader.place(halt.time - lag)
+    path = [
+        stop._replace(time=stop.time + lag)
+        for stop in leader.path
+        if not halt.time - lag < stop.time < resume.time
+    ]
+    path += [short._replace(time=halt.time), short._replace(time=resume.time)]
+    door = leader.doorway
+    doorway = door and (round(door[0] + lag, 2), round(door[1] + lag, 2), *door[2:])
+    start, end = round(leader.start + lag, 2), round(leader.end + lag, 2)
+    return replace(leader, person=person, start=start, end=end, path=tuple(sorted(path)), doorway=doorway)
 
 
 def _route(

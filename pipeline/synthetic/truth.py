@@ -1,6 +1,9 @@
 """What really happens in a generated network. Times are seconds on each camera's own clock."""
 
 import csv
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -10,6 +13,9 @@ import numpy as np
 
 HALF_WIDTH = 0.21
 """Of a walker in full stride, as a share of their height."""
+BOXES_PER_SECOND = 10
+LEAST_WHOLE_SECONDS = 1.0
+"""A subject that no camera shows whole for this long is not required."""
 
 
 class Waypoint(NamedTuple):
@@ -36,7 +42,7 @@ class Subject:
 
 @dataclass(frozen=True)
 class Sighting:
-    """One event in one camera, over the half-open span from `start` to `end`."""
+    """One person of one event in one camera, over the half-open span from `start` to `end`."""
 
     event: int
     camera: str
@@ -48,6 +54,9 @@ class Sighting:
     aspect: float
     doorway: tuple[float, float, float, float] | None = None
     """From and until when they are inside a doorway, and its left and right edge."""
+    behaviour: str = "walks"
+    colour: str = ""
+    """The name of their top's colour, if `person` is not to choose it."""
 
     def place(self, time: float) -> Waypoint:
         times, *columns = zip(*self.path, strict=True)
@@ -98,7 +107,39 @@ class Truth:
 
     def write_csv(self, path: str | PathLike[str]) -> None:
         """Write the events file that `mvsum evaluate events` reads."""
-        with open(path, "w", newline="", encoding="utf-8") as file:
-            writer = csv.writer(file)
-            writer.writerow(["event", "camera", "start", "end"])
-            writer.writerows((s.event, s.camera, f"{s.start:.2f}", f"{s.end:.2f}") for s in self.sightings)
+        rows = ((s.event, s.camera, f"{s.start:.2f}", f"{s.end:.2f}") for s in self.sightings)
+        _write(path, "event,camera,start,end", rows)
+
+    def write_boxes(self, name: str | PathLike[str]) -> Path:
+        """Write NAME.boxes.csv, whose path is returned, and NAME.subjects.csv for `mvsum evaluate subjects`.
+
+        A box includes what another person hides.
+        """
+        people = defaultdict(list)
+        for sighting in self.sightings:
+            people[sighting.event, sighting.person].append(sighting)
+        boxes, subjects = [], []
+        for number, sightings in enumerate(people.values()):
+            longest = 0
+            for sighting in sightings:
+                steps = range(
+                    math.ceil(sighting.start * BOXES_PER_SECOND), math.ceil(sighting.end * BOXES_PER_SECOND)
+                )
+                seen = {step / BOXES_PER_SECOND: sighting.subject(step / BOXES_PER_SECOND) for step in steps}
+                longest = max(longest, sum(subject.whole for subject in seen.values()))
+                boxes += [
+                    (number, sighting.camera, time, *(f"{side:.4f}" for side in subject.box))
+                    for time, subject in seen.items()
+                    if subject.box[0] < subject.box[2]
+                ]
+            required = int(longest >= LEAST_WHOLE_SECONDS * BOXES_PER_SECOND)
+            first = sightings[0]
+            subjects.append((number, "person", first.colour, required, first.behaviour, first.event))
+        _write(f"{name}.subjects.csv", "subject,kind,colour,required,behaviour,event", subjects)
+        _write(path := Path(f"{name}.boxes.csv"), "subject,camera,time,left,top,right,bottom", boxes)
+        return path
+
+
+def _write(path: str | PathLike[str], header: str, rows: Iterable[Sequence[object]]) -> None:
+    with open(path, "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header.split(","), *rows])

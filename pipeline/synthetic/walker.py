@@ -21,6 +21,18 @@ TROUSERS = (
     (58, 74, 56),
     (92, 40, 52),
 )
+TOPS = {
+    "black": (34, 34, 38),
+    "grey": (98, 100, 106),
+    "white": (226, 226, 222),
+    "blue": (44, 70, 128),
+    "green": (52, 98, 62),
+    "brown": (108, 74, 46),
+    "red": (142, 38, 42),
+    "orange": (255, 124, 10),
+    "yellow": (246, 232, 20),
+    "pink": (255, 84, 176),
+}
 SHOES = (30, 28, 28)
 STRIDES_PER_SECOND = 0.9
 GOLDEN_RATIO = 0.618034
@@ -35,11 +47,13 @@ class Clothes:
     has_bag: bool
 
 
-def clothes_of(person: int, seed: int) -> Clothes:
-    """Hues step by the golden ratio, so that any few people in a row look different."""
+def clothes_of(person: int, seed: int, colour: str = "") -> Clothes:
+    """Unless `colour` names one of `TOPS`, hues step by the golden ratio, so that people in a row differ."""
     turn = person + 5 * seed
     top = colorsys.hsv_to_rgb(turn * GOLDEN_RATIO % 1, (0.78, 0.66)[turn % 2], (195, 145, 220)[turn % 3])
-    return Clothes(top, TROUSERS[turn % 7], SKINS[turn % 4], HAIRS[turn % 5], has_bag=turn % 3 == 1)
+    return Clothes(
+        TOPS.get(colour, top), TROUSERS[turn % 7], SKINS[turn % 4], HAIRS[turn % 5], has_bag=turn % 3 == 1
+    )
 
 
 def draw_walker(picture: np.ndarray, sighting: Sighting, clothes: Clothes, time: float) -> None:
@@ -51,7 +65,8 @@ def draw_walker(picture: np.ndarray, sighting: Sighting, clothes: Clothes, time:
     facing = math.copysign(1, sighting.path[-1].x - sighting.path[0].x if soon.x == now.x else soon.x - now.x)
     pen = Pen(picture[:, left:right], (facing * tall, tall), (now.x * columns - left, now.feet * rows))
     _cast_shadow(pen)
-    phase = 2 * math.pi * STRIDES_PER_SECOND * time + sighting.person
+    pace = STRIDES_PER_SECOND * (1.7 if sighting.behaviour == "runs" else 1)
+    phase = 2 * math.pi * pace * time + sighting.person
     stride = 0.0 if soon[1:] == now[1:] else 1.0
     swing, lift = stride * math.sin(phase), stride * math.cos(phase)
     _arm(pen, clothes, swing, 0.7)

@@ -1,15 +1,18 @@
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 from pathlib import Path
+from typing import get_args
 
 import av
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mvsum.evaluation.boxes import read_boxes
 from mvsum.evaluation.events import read_events
 from mvsum.synthetic.network import make_network, plan_network
-from mvsum.synthetic.scenario import Scenario
+from mvsum.synthetic.scenario import Nuisance, Scenario
 
 SMALL = {"cameras": 1, "seconds": 8, "rate": 5, "size": (160, 90), "events": 0, "noise": 0}
 
@@ -72,9 +75,85 @@ def test_the_share_of_time_that_is_active(share, least, most):
     assert least <= np.mean(active) <= most
 
 
-def test_events_that_cannot_fit_are_refused():
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"events": 5},
+        {"events": 1, "companions": 2},
+        {"layout": "crowd", "cameras": 4},
+        {"layout": "crowd", "unusual": 5},
+    ],
+)
+def test_events_that_cannot_fit_are_refused(options):
     with pytest.raises(ValueError, match="do not fit"):
-        plan(cameras=1, seconds=20, events=5)
+        plan(**{"cameras": 1, "seconds": 20} | options)
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(st.integers(0, 1000))
+def test_companions_join_an_event_and_keep_close(seed):
+    alone, paired = (plan(seconds=200, events=6, standing_share=0.4, seed=seed, companions=n) for n in (0, 2))
+    added = [sighting for sighting in paired.sightings if sighting not in alone.sightings]
+    assert set(alone.sightings) < set(paired.sightings) and len({s.event for s in added}) == 2
+    for one in added:
+        [leader] = [s for s in alone.sightings if (s.event, s.camera) == (one.event, one.camera)]
+        assert not one.subject(one.start).whole and not one.subject(one.end - 0.01).whole
+        for time in np.linspace(one.start, leader.end, 20):
+            here, there = one.place(time), leader.place(time)
+            assert abs(here.x - there.x) * one.aspect < 2.5 * there.height
+
+
+@settings(derandomize=True, deadline=None, max_examples=10)
+@given(st.integers(0, 1000), st.sampled_from([0, 20]))
+def test_a_crowd_walks_on_one_ground_plane(seed, skew):
+    truth = plan(
+        layout="crowd", cameras=4, seconds=200, events=25, unusual=5, seed=seed, max_offset_seconds=skew
+    )
+    assert truth.events == 25
+    assert (
+        len({s.behaviour for s in truth.sightings})
+        == len({(s.event, s.behaviour) for s in truth.sightings}) - 19
+    )
+    assert not any(s.subject(time).whole for s in truth.sightings for time in (s.start, s.end))
+    one, other = ([s for s in truth.sightings if s.camera == camera] for camera in ("cam1", "cam2"))
+    assert any(max(a.start, b.start) < min(a.end, b.end) for a, b in combinations(one, 2))
+    lag = truth.offsets["cam1"] - truth.offsets["cam2"]
+    feet = np.array(
+        [
+            (stop[1:3], b.place(stop.time + lag)[1:3])
+            for a, b in product(one, other)
+            for stop in a.path
+            if a.person == b.person and b.start < stop.time + lag < b.end
+        ]
+    )
+    homography, _ = cv2.findHomography(feet[:, 0], feet[:, 1])
+    assert np.abs(cv2.perspectiveTransform(feet[:, :1], homography) - feet[:, 1:]).max() < 1e-3
+
+
+@pytest.mark.parametrize("layout", ["crowd", "overlapping"])
+def test_the_boxes_hold_all_that_moves(tmp_path, layout):
+    options = {"layout": layout, "events": 3, "companions": 1, "unusual": 2 * (layout == "crowd")}
+    truth = make_network(tmp_path, cameras=1, seconds=40, rate=2, noise=0, **options)
+    subjects = read_boxes(truth.write_boxes(tmp_path / "truth"))
+    assert [subject.required for subject in subjects] == [True] * 4
+    assert sum(subject.behaviour != "walks" for subject in subjects) == options["unusual"]
+    frames = frames_of(truth.files[0])
+    moves = np.abs(frames - frames[0]).max(axis=3) > 45
+    unexplained = moves.copy()
+    for _, time, box in (
+        placed for subject in subjects for placed in subject.boxes if placed.time % 0.5 == 0
+    ):
+        left, top, right, bottom = np.multiply(box, (320, 180, 320, 180)).astype(int)
+        region = np.s_[int(2 * time), max(top - 2, 0) : bottom + 4, max(left - 2, 0) : right + 3]
+        assert right - left < 6 or left == 0 or right == 320 or moves[region].mean() > 0.03
+        unexplained[region] = False
+    assert unexplained.sum() < 0.01 * moves.sum()
+
+
+def test_a_passing_nuisance_leaves_nothing_behind(tmp_path):
+    frames = frames_of(make_network(tmp_path, **SMALL, nuisances=("insects",)).files[0])
+    changed = (np.abs(frames - frames[0]) > 30).any(axis=(1, 2, 3))
+    assert 1 <= changed.sum() <= 6
 
 
 def test_the_footage_shows_what_the_truth_says(tmp_path):
@@ -112,8 +191,9 @@ def test_the_footage_shows_what_the_truth_says(tmp_path):
         {"clock": True, "size": (320, 180)},
         {"foliage": True},
         {"rain": True},
+        *({"nuisances": (kind,), "seconds": 16} for kind in get_args(Nuisance)),
     ],
-    ids=lambda effect: next(iter(effect)),
+    ids=lambda effect: effect.get("nuisances", list(effect))[0],
 )
 def test_each_effect_changes_an_empty_picture(tmp_path, effect):
     def restlessness(options):
