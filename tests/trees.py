@@ -1,6 +1,10 @@
-"""Trees of stand-in files, for tests of what happens before anything is opened."""
+"""Trees of stand-in files and blank footage, for tests of what happens before anything is decoded."""
 
 from datetime import UTC, datetime, timedelta
+
+import av
+import numpy as np
+from PIL import ExifTags, Image
 
 
 def plant(root, *names, size=10):
@@ -9,6 +13,32 @@ def plant(root, *names, size=10):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(b"x" * size)
     return root
+
+
+def film(path, seconds, sizes=((32, 24),), created=None):
+    """Grey video at a frame a second, with a stream of each size."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path), "w") as container:
+        if created:
+            container.metadata["creation_time"] = created
+        streams = [container.add_stream("mpeg4", 1, width=width, height=height) for width, height in sizes]
+        for _ in range(seconds):
+            for stream, (width, height) in zip(streams, sizes, strict=True):
+                frame = av.VideoFrame.from_ndarray(np.full((height, width, 3), 180, np.uint8))
+                container.mux(stream.encode(frame))
+        for stream in streams:
+            container.mux(stream.encode())
+    return path
+
+
+def photo(path, taken, offset=None):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    exif = Image.Exif()
+    if taken:
+        exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"{taken:%Y:%m:%d %H:%M:%S}"
+    if offset:
+        exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.OffsetTimeOriginal] = offset
+    Image.new("RGB", (32, 24), "grey").save(path, exif=exif)
 
 
 def frigate_name(camera, moment):

@@ -2,10 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
+from typing import NamedTuple
 
+from mvsum.inputs.dated_folders import without_dates
 from mvsum.inputs.kinds import VIDEO_SUFFIXES, stem_of, suffix_of
+from mvsum.inputs.numbering import is_generic
+from mvsum.inputs.path_times import Reading, read_times
 from mvsum.model.names import suggestion
 
 _CODES = {
@@ -32,7 +37,7 @@ class Layout:
     `file` matches a name without its suffix, and `folders` the end of the path above it. Both are regular
     expressions in which `%Y` and the like stand for the start time, with these groups: `camera`; `end`,
     whose last six digits are a time of day; `sub`, in a low-resolution copy; `summer`, empty in winter;
-    `recording` and `chapter`, for order; and `serial`, a number that may or may not tell cameras apart.
+    and `recording` and `chapter`, for order.
     """
 
     name: str
@@ -64,10 +69,6 @@ def _compile(expression: str) -> re.Pattern[str]:
     return re.compile(re.sub("%(.)", field, expression), re.IGNORECASE | re.ASCII | re.DOTALL)
 
 
-_STAMP = "%Y%m%d%H%M%S"
-_ANY_STAMP = r"(?<!\d)%Y[-_.]?%m[-_.]?%d(?:(?P<iso>T)|[-_. ]| at )?%H[-_.:h]?%M[-_.:m]?%S(?:\.%f|s(?![a-z]))?"
-ANY_STAMP = _compile(_ANY_STAMP)
-
 FRIGATE = _layout("Frigate", r"%M\.%S", r"/%Y-%m-%d/%H/(?P<camera>[^/]+)", is_utc=True, usual_seconds=10)
 TESLA = _layout(
     "Tesla",
@@ -75,35 +76,25 @@ TESLA = _layout(
     r"(?:(?:/TeslaCam)?/(?:Recent|Saved|Sentry)Clips(?:/[^/]+)?)?",
     usual_seconds=60,
 )
-DATED = _layout(
-    "date and time in the name",
-    # Outside ISO 8601, -0500 is more likely a serial number than a zone.
-    rf"(?P<camera>.*?){_ANY_STAMP}(?:(?(iso)|(?!-))%z(?![a-z\d]))?"
-    r"(?P<serial>(?:[-_. ]*(?:\d{4}-\d\d-\d\d[T_ ])?(?:\d{3,}|\d\d[-.]\d\d[-.]\d\d))*)(?P<rest>(?!\d).*)",
-    is_exact=False,
-)
 LAYOUTS = (
     FRIGATE,
     TESLA,
-    _layout(
-        "Dahua export", rf"(?P<camera>.+_ch\d+)_(?:main|(?P<sub>(?:extra|sub)\d?))_{_STAMP}_(?P<end>\d{{14}})"
-    ),
-    _layout(
-        "Dahua or Amcrest card",
-        r"%H\.%M\.%S-(?P<end>\d\d\.\d\d\.\d\d)(?:\[[^]]*]\[[^]]*]\[(?:0|(?P<sub>[1-9]))])?",
-        r"/%Y-%m-%d/(?P<camera>[^/]+)/dav/%H",
-    ),
-    _layout("Hikvision export", rf"(?P<camera>(?:ch|D)\d+)_{_STAMP}(?:_(?P<end>\d{{14}}))?"),
     _layout(
         "Reolink card",
         r"Rec(?:M|(?P<sub>S))\w\w_(?P<summer>DST|)%Y%m%d_%H%M%S_(?P<end>\d{6})(?:_.*)?",
         r"(?:/Mp4Record(?:/[^/]+)?)?",
     ),
-    _layout("Reolink FTP", rf"(?P<camera>.+?)(?:_00)?_{_STAMP}", r"/%Y/%m/%d"),
-    _layout("Blue Iris", r"(?P<camera>.+)\.%Y%m%d_%H%M%S(?:(?=Z)%z)?"),
-    _layout("GoPro", r"G(?:OPR|[HXP](?P<chapter>\d\d))(?P<recording>\d{4})"),
-    DATED,
+    _layout("Hikvision export", r"(?P<camera>(?:ch|D)\d+)_0\d{16}"),
+    _layout("GoPro", r"G(?:OPR|[HXPL](?P<chapter>\d\d))(?P<recording>\d{4})"),
 )
+"""Those that mean more than their paths say. Any other path is read by `read_times`."""
+DATED = _layout("date and time in the path", "", is_exact=False)
+NAMED = _layout("camera, date and time in the path", "", is_exact=False)
+"""Like DATED, but the text around the time names a camera even in a folder that holds no other."""
+_NAMES_ITS_CAMERA = _compile(
+    r"/(?:(?:[^/]+_ch|ch|D)\d+_(?:[a-z]+\d?_)?\d{14}(?:_\d{14})?|[^/]+\.\d{8}_\d{6}Z?|%Y/%m/%d/[^/]+_\d{14})$"
+)
+_FILING = re.compile(r"/(?:dav|mp4|record|MIJIA_RECORD_VIDEO)(?=/|$)", re.IGNORECASE)
 
 
 def user_layout(pattern: str) -> Layout:
@@ -141,24 +132,13 @@ def user_layout(pattern: str) -> Layout:
     return _layout(pattern, "".join(pieces[cut + 1 :]), folders, is_exact=False)
 
 
-@dataclass(frozen=True, slots=True)
-class Named:
-    """What a file's path says."""
+class Named(NamedTuple):
+    """How a file's path was read."""
 
     layout: Layout
     above: str
     """The part of its folder's path that the layout does not account for."""
-    camera: str
-    """Empty where the layout names none."""
-    start: datetime | None
-    """As written, with no zone."""
-    utc_offset_seconds: float | None = None
-    """None for local time."""
-    end: time | None = None
-    is_summer: bool | None = None
-    is_substream: bool = False
-    order: tuple[int, ...] = ()
-    serial: str = ""
+    says: Reading
 
 
 def without_copy_mark(stem: str) -> str:
@@ -166,54 +146,60 @@ def without_copy_mark(stem: str) -> str:
     return _COPY_MARK.sub("", stem) or stem
 
 
-class FolderReader:
-    """Reads the names of one folder's files by the first layout that fits each."""
+def read_folder(folder: str, names: Sequence[str], layouts: Sequence[Layout]) -> list[Named | None]:
+    """Each name by the first layout that fits it, or else by whatever time its path holds."""
+    stems = [stem_of(name) for name in names]
+    originals = list(map(without_copy_mark, stems))
+    found: list[Named | None] = [None] * len(names)
+    for layout in layouts:
+        if above := layout.folders.search(folder):
+            fields, site = above.groupdict(), folder[: above.start()]
+            for index, (stem, original) in enumerate(zip(stems, originals, strict=True)):
+                if not found[index] and (
+                    match := layout.file.fullmatch(original)
+                    or (original != stem and layout.file.fullmatch(stem))
+                ):
+                    with suppress(ValueError):  # digits that are no date, such as 30 February
+                        found[index] = Named(layout, site, _reading(layout, fields, match.groupdict()))
+    rest = [index for index, named in enumerate(found) if not named]
+    for index, says in zip(rest, read_times(folder, [originals[index] for index in rest]), strict=True):
+        if says and (says.filed_depth or _NAMES_ITS_CAMERA.search(f"{folder}/{originals[index]}")):
+            camera = "" if is_generic(says.camera) else says.camera.removesuffix("_00")
+            found[index] = Named(NAMED, folder, says._replace(camera=camera))
+        elif says:
+            found[index] = Named(DATED, folder, says)
+    return found
 
-    def __init__(self, folder: str, layouts: Sequence[Layout]) -> None:
-        self._fitting = [
-            (layout, folder[: match.start()], match.groupdict())
-            for layout in layouts
-            if (match := layout.folders.search(folder))
-        ]
 
-    def read(self, name: str) -> Named | None:
-        stem = stem_of(name)
-        original = without_copy_mark(stem)
-        for layout, above, from_folders in self._fitting:
-            if match := layout.file.fullmatch(original) or (original != stem and layout.file.fullmatch(stem)):
-                try:
-                    return _named(layout, above, from_folders | match.groupdict())
-                except ValueError:  # digits that are no date, such as 30 February
-                    continue
-        return None
+def site_of(named: Named, span: tuple[datetime, datetime] | None) -> str:
+    """The folder less those by which a recorder files what starts within `span`."""
+    site = without_dates(named.above, span)
+    return _FILING.sub("", site) if named.says.filed_depth and named.layout is NAMED else site
 
 
-def _named(layout: Layout, above: str, fields: dict[str, str]) -> Named:
+def _reading(layout: Layout, in_folders: dict[str, str], in_name: dict[str, str]) -> Reading:
+    fields = in_folders | in_name
     get = fields.get
-    camera = get("camera") or ""
-    if "rest" in fields:
-        camera = "_".join(filter(None, (part.strip("-_. ") for part in (camera, fields["rest"]))))
-    start, offset_seconds = None, 0.0 if layout.is_utc else None
+    start, offset_seconds, depth = None, 0.0 if layout.is_utc else None, 0
     if get("s"):
         start, offset_seconds = datetime(1970, 1, 1) + timedelta(seconds=int(fields["s"])), 0.0
     elif get("d"):
         year = int(get("Y") or "20" + fields["y"])
-        start = datetime(year, *(int(get(code) or 0) for code in "mdHMS"))  # type: ignore[arg-type]
+        start = datetime(year, *[int(get(code) or 0) for code in "mdHMS"])  # type: ignore[arg-type]
+        depth = 0 if "d" in in_name else 3 if "H" in in_name else 4
     if start and get("f"):
         start = start.replace(microsecond=int(fields["f"].ljust(6, "0")))
     if get("z"):
         offset_seconds = -datetime.fromisoformat("1970-01-01T00:00" + fields["z"].upper()).timestamp()
-    return Named(
-        layout,
-        above,
-        camera,
+    return Reading(
+        get("camera") or "",
         start,
         offset_seconds,
         _time_of_day(fields["end"]) if get("end") else None,
-        bool(fields["summer"]) if "summer" in fields else None,
-        bool(get("sub")),
-        (int(fields["recording"]), int(get("chapter") or 0)) if "recording" in fields else (),
-        (get("serial") or "").strip("-_. "),
+        depth,
+        is_substream=bool(get("sub")),
+        is_summer=bool(fields["summer"]) if "summer" in fields else None,
+        order=(int(fields["recording"]), int(get("chapter") or 0)) if "recording" in fields else (),
     )
 
 

@@ -41,8 +41,10 @@ def absolute(path: str | os.PathLike[str], base: str | None = None) -> str:
         raise UsageError("an input path is empty")
     if is_url(text):
         scheme, _, rest = text.partition("://")
-        if scheme == "file":
-            return absolute(rest)
+        if scheme.lower() == "file":
+            from urllib.request import url2pathname
+
+            return absolute(url2pathname(re.sub(r"^localhost(?=/)", "", rest)))
         # A secret key may hold slashes, so the @ is not always in what parses as the host.
         if re.match(r"[^/]*@|[^/]*:(?!\d+/).*@|.*\?.*=", rest):
             raise UsageError(
@@ -107,7 +109,7 @@ def read_bytes(path: str, most: int) -> bytes:
     if not is_url(path):
         with open(path, "rb") as file:
             return file.read(most)
-    with _remote(path) as (system, inner), system.open(inner) as file:
+    with _remote(path) as (system, inner), system.open(inner, cache_type="none") as file:
         return file.read(most)
 
 

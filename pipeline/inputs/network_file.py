@@ -29,6 +29,8 @@ class CameraPlan:
     """A `[cameras.NAME]` table. Each field is a key."""
 
     files: tuple[str, ...] = ()
+    sub: tuple[str, ...] = ()
+    stream: int | None = None
     recorded_as: str | None = None
     start: str | date | None = None
     offset: float | None = None
@@ -46,7 +48,7 @@ class Plan:
     inputs: tuple[str, ...] = ()
     timezone: str | None = None
     patterns: tuple[Layout, ...] = ()
-    image_rate: float = 1.0
+    image_rate: float | None = None
     cameras: dict[str, CameraPlan] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     regions: dict[str, tuple[Area, ...]] = field(default_factory=dict)
@@ -76,6 +78,8 @@ def read_network_file(file: str) -> Plan:
 
     camera_keys = {
         "files": paths,
+        "sub": paths,
+        "stream": _stream,
         "recorded_as": _text,
         "start": _start,
         "offset": _offset_seconds,
@@ -227,6 +231,12 @@ def _rate(value: Any) -> float:
     if not _is_number(value) or not 1e-6 <= value <= 1000:
         raise ValueError(f"expected a number of pictures a second, above 0 and up to 1000, not {value!r}")
     return float(value)
+
+
+def _stream(value: Any) -> int:
+    if str(value) not in map(str, range(1, 65)):
+        raise ValueError(f"expected the number of a video stream, counted from 1, not {value!r}")
+    return int(value)
 
 
 def _start(value: Any) -> str | date:

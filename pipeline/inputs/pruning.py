@@ -2,23 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import UTC
 
-from mvsum.inputs.dated_folders import lineage, period_of
-from mvsum.inputs.layouts import Named
+from mvsum.inputs.dated_folders import SLACK, lineage, period_of
+from mvsum.inputs.path_times import Reading
+from mvsum.model.zones import instants
 
 EVERYTHING = (-math.inf, math.inf)
 BEGINNINGS = (-math.inf, -math.inf)
 """A span that holds nothing, so that only each archive's first folder is listed."""
-_SLACK_SECONDS = 60
-"""A recorder that keeps the moments before a trigger files them under the trigger's hour."""
 
 
 class Pruner:
     """Learns from the first folders listed whether their dates bound their files, and in which zone.
 
-    A folder may as well be named after the day of an export, or `03` after a channel, so none is left out
-    until one of its kind has been seen to hold only files of its own period.
+    Any one folder may be named after the day a card was emptied, or `03` after a channel. So folders are
+    left out only where the files of their kind take that part of their time from the folder alone.
     """
 
     def __init__(self, span: tuple[float, float], zone: str) -> None:
@@ -26,29 +25,38 @@ class Pruner:
         self._zone = zone
         self._zones: dict[str, str | None] = {}
 
-    def learn(self, folder: str, names: Sequence[Named | None]) -> None:
+    def learn(self, folder: str, names: Sequence[Reading]) -> None:
         """Take in what the names of a folder's videos say."""
         if self.span == EVERYTHING or not names:
             return
-        timed = [named for named in names if named and named.start]
-        starts = [named.start for named in timed if named.start]
-        offsets = {named.utc_offset_seconds for named in timed}
-        zone = self._zone if offsets == {None} else "UTC" if offsets == {0} else None
-        has_hours = all(named.above != folder for named in timed)
-        slack = timedelta(seconds=_SLACK_SECONDS)
+        starts = [says.start for says in names if says.start]
+        depth = min(0 if says.days else says.filed_depth for says in names)
+        zones = {self._zone_of(says) for says in {says.utc_offset_seconds: says for says in names}.values()}
+        zone = zones.pop() if len(zones) == 1 else None
         for path in lineage(folder):
             if period := period_of(path):
-                agrees = zone and period.holds(min(starts) + slack, max(starts) - slack)
-                verdict = zone if agrees and (has_hours or not period.is_hour) else None
+                verdict = zone if period.depth <= depth and period.holds(min(starts), max(starts)) else None
                 if self._zones.setdefault(_kind(path), verdict) != verdict:
                     self._zones[_kind(path)] = None
+
+    def _zone_of(self, says: Reading) -> str | None:
+        if says.utc_offset_seconds is None or says.start is None:
+            return self._zone
+        moment = says.start.replace(tzinfo=UTC).timestamp() - says.utc_offset_seconds
+        return (
+            "UTC"
+            if not says.utc_offset_seconds
+            else self._zone
+            if moment in instants(says.start, self._zone)
+            else None
+        )
 
     def is_before(self, folder: str) -> bool:
         """Whether all of a folder's files are known to start before the span."""
         return self._bounds(folder)[1] <= self.span[0]
 
     def is_after(self, folder: str) -> bool:
-        return -math.inf < self._bounds(folder)[0] >= self.span[1] + _SLACK_SECONDS
+        return -math.inf < self._bounds(folder)[0] >= self.span[1] + SLACK.total_seconds()
 
     def _bounds(self, folder: str) -> tuple[float, float]:
         period = period_of(folder)
@@ -59,7 +67,8 @@ class Pruner:
         """Whether a folder's path puts it outside the span, be its dates local or in UTC."""
         for path in lineage(folder):
             period, known = period_of(path), self._zones.get(_kind(path))
-            if period and (known or period.is_certain) and period.start < period.end:
+            is_untried = _kind(path) not in self._zones
+            if period and (known or (is_untried and period.is_certain)) and period.start < period.end:
                 spans = [period.posix(zone) for zone in ([known] if known else [self._zone, "UTC"])]
                 if all(end <= self.span[0] or start >= self.span[1] for start, end in spans):
                     return True

@@ -7,7 +7,7 @@ from mvsum.inputs.network_file import Plan, at_key
 from mvsum.inputs.walk import Findings
 from mvsum.model.cameras import Area, Camera
 from mvsum.model.errors import UsageError
-from mvsum.model.names import choose_cameras
+from mvsum.model.names import choose_cameras, without_overlap
 
 
 class References:
@@ -20,7 +20,9 @@ class References:
         self._pairs: set[frozenset[str]] = set()
         for name, camera in plan.cameras.items():
             with at_key(plan.file, "cameras", name, "overlaps"):
-                for other in (other for text in camera.overlaps or () for other in self._meant(text)):
+                for other in (
+                    without_overlap(n) for text in camera.overlaps or () for n in self._meant(text)
+                ):
                     if other == name:
                         raise UsageError("a camera cannot overlap itself")
                     if other in plan.cameras and plan.cameras[other].overlaps == ():
@@ -37,10 +39,17 @@ class References:
 
     def with_overlaps(self, cameras: Sequence[Camera]) -> tuple[Camera, ...]:
         def partners(name: str) -> tuple[str, ...]:
-            return tuple(other.name for other in cameras if frozenset({name, other.name}) in self._pairs)
+            pairs = {each.name: frozenset(map(without_overlap, (name, each.name))) for each in cameras}
+            return tuple(
+                other
+                for other, pair in pairs.items()
+                if other != name and (pair in self._pairs or len(pair) == 1)
+            )
 
         return tuple(
-            replace(camera, overlaps=partners(camera.name)) if camera.name in self._stated else camera
+            replace(camera, overlaps=partners(camera.name))
+            if without_overlap(camera.name) in self._stated
+            else camera
             for camera in cameras
         )
 

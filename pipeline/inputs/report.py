@@ -38,6 +38,9 @@ class Scan:
         cameras = self.network.cameras
         lines = [self._heading()]
         for camera, timing in list(zip(cameras, self.timings, strict=True))[:_BRIEF_CAMERAS]:
+            if not camera.clips:
+                lines.append(f"  {camera.name}: no footage")
+                continue
             parts = [_files(camera)]
             if timing.is_named and (spans := coverage_of(camera, timing, read_headers=False).spans):
                 parts.append(self._span(camera, (spans[0][0], spans[-1][1])))
@@ -83,7 +86,9 @@ class Scan:
         """Write a frame of each camera, with its regions drawn on it, into the folder `out`."""
         from mvsum.inputs.preview import write_previews
 
-        return write_previews(self.network.cameras, Path(out).expanduser())
+        return write_previews(
+            [camera for camera in self.network.cameras if camera.clips], Path(out).expanduser()
+        )
 
     @cached_property
     def _coverage(self) -> list[Coverage]:
@@ -104,9 +109,15 @@ class Scan:
         return f"{counted(len(cameras), 'camera')}, {counted(files, 'file')}, {clock}"
 
     def _details(self, camera: Camera, timing: Timing, coverage: Coverage) -> list[str]:
+        if not camera.clips:
+            return ["footage  none in this period"]
         layout = f" ({timing.layout})" if timing.layout else ""
         more = " ..." if len(camera.clips) > 1 else ""
         lines = [f"files    {_count(camera)}{layout}: {camera.clips[0].source.path}{more}"]
+        if camera.sub_clips:
+            lines.append(
+                f"sub      {counted(len(camera.sub_clips), 'file')}: {camera.sub_clips[0].source.path}"
+            )
         if camera.origin is not None:
             lines.append(f"time     from {timing.source}")
         elif coverage.created is None:
@@ -159,7 +170,8 @@ class Scan:
             "name": camera.name,
             "layout": timing.layout,
             "files": len(camera.clips),
-            "first_file": camera.clips[0].source.path,
+            "sub_files": len(camera.sub_clips),
+            "first_file": camera.clips[0].source.path if camera.clips else None,
             "time_source": timing.source,
             "origin": wall(0.0),
             "shift_seconds": camera.shift_seconds,
@@ -188,7 +200,8 @@ class Scan:
 
 def _count(camera: Camera) -> str:
     if pictures := sum(len(clip.source.images) for clip in camera.clips):
-        return f"{counted(pictures, 'picture')} at {camera.clips[0].source.rate:g} a second"
+        rate = f" at {camera.clips[0].source.rate:g} a second" if pictures > len(camera.clips) else ""
+        return counted(pictures, "picture") + rate
     return counted(len(camera.clips), "file")
 
 

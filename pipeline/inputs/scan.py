@@ -1,6 +1,7 @@
 """From INPUT to cameras on a timeline, without opening a video."""
 
 import os
+import re
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,12 +11,13 @@ from mvsum.inputs.network_file import Plan, read_network_file
 from mvsum.inputs.pruning import BEGINNINGS, EVERYTHING
 from mvsum.inputs.references import References
 from mvsum.inputs.report import Scan
-from mvsum.inputs.survey import Survey, View, earliest_origin
+from mvsum.inputs.survey import Survey, earliest_origin
+from mvsum.inputs.views import View, separated
 from mvsum.inputs.walk import Findings
 from mvsum.model import times
-from mvsum.model.cameras import Network
+from mvsum.model.cameras import Clip, Network
 from mvsum.model.errors import MvsumError, UsageError
-from mvsum.model.names import choose_cameras, some_of
+from mvsum.model.names import choose_cameras, some_of, without_overlap
 from mvsum.model.times import Moment, When
 from mvsum.model.zones import zone_name
 
@@ -48,8 +50,10 @@ def scan(
             views, findings = _survey(plan, zone, first, last)
     where = plan.file or some_of(plan.inputs, 3)
     _require_footage(views, findings, where)
+    span = _posix_span(first, last, earliest_origin(views) or 0.0)
+    views = [part for view in views for part in separated(view, plan, span, findings)]
     names = References(plan, [view.camera.name for view in views], findings)
-    views = _chosen(views, cameras, findings)
+    everyone, views = views, _chosen(views, cameras, findings)
     if len(views) > MAX_CAMERAS:
         raise MvsumError(
             f"{where}: {len(views):,} cameras, above the limit of {MAX_CAMERAS:,}; each file of a single "
@@ -58,7 +62,9 @@ def scan(
     if first or last:
         views = _within(views, first, last, zone, findings, where)
     chosen = names.with_overlaps([view.camera for view in views])
-    network = Network(chosen, zone, tuple(findings.problems), plan.settings, names.regions)
+    others = {view.camera.name for view in everyone} - {camera.name for camera in chosen}
+    left_out = tuple(each for each in findings.skipped.footage() if not _tells_of(each.file, others))
+    network = Network(chosen, zone, tuple(findings.problems), plan.settings, names.regions, left_out)
     timings = tuple(view.timing for view in views)
     return Scan(network, timings, findings.skipped.grouped(), tuple(findings.notes), findings.pruned_folders)
 
@@ -83,24 +89,33 @@ def _survey(plan: Plan, zone: str, first: Moment | None, last: Moment | None) ->
         if not survey.findings.pruned_folders:
             return views, survey.findings
         zero = earliest_origin(views) or 0.0
+    survey = Survey(plan, zone, _posix_span(first, last, zero))
+    return survey.views(), survey.findings
+
+
+def _posix_span(first: Moment | None, last: Moment | None, zero: float) -> tuple[float, float]:
     start, end = (
         unbounded if moment is None else moment.seconds + (0.0 if moment.is_wall else zero)
         for moment, unbounded in zip((first, last), EVERYTHING, strict=True)
     )
-    survey = Survey(plan, zone, (start, end))
-    return survey.views(), survey.findings
+    return start, end
+
+
+def _tells_of(path: str, cameras: set[str]) -> bool:
+    """Whether a path holds the name of one of these cameras."""
+    return any(re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", path) for name in cameras)
 
 
 def _wall_span(views: Sequence[View]) -> tuple[float, float] | None:
     """From the first file's start to the last one's end, as far as it is known."""
     origin = earliest_origin(views)
-    lasts = [view.camera.clips[-1] for view in views]
+    lasts = [view.camera.clips[-1] for view in views if view.camera.clips]
     ends = [clip.start + (clip.seconds or 0.0) for clip in lasts if clip.start is not None]
     return None if origin is None else (origin, max(ends, default=origin))
 
 
 def _require_footage(views: Sequence[View], findings: Findings, where: str) -> None:
-    if not views:
+    if not any(view.camera.clips for view in views):
         causes = [f"{problem.file}: {problem.message}" for problem in findings.problems]
         causes += [f"skipped {group.examples[0]} ({group.reason})" for group in findings.skipped.grouped()]
         raise MvsumError("; ".join([f"{where}: no video found", *causes[:1]]))
@@ -130,9 +145,14 @@ def _within(
         origin = earliest_origin(views)
         hint = "" if origin is None else f"; it begins at {times.format_wall(origin, zone)}"
         raise MvsumError(f"{where}: no footage {period}{hint}")
-    if absent := [view.camera.name for view in narrowed if not view.camera.clips]:
+    kept = [
+        view
+        for view in narrowed
+        if view.camera.clips or without_overlap(view.camera.name) == view.camera.name
+    ]
+    if absent := [view.camera.name for view in kept if not view.camera.clips]:
         findings.notes.append(f"no footage in this period from {some_of(absent)}")
-    return [view for view in narrowed if view.camera.clips]
+    return kept
 
 
 def _narrowed(view: View, first: Moment | None, last: Moment | None, zone: str) -> View:
@@ -144,15 +164,21 @@ def _narrowed(view: View, first: Moment | None, last: Moment | None, zone: str) 
         if camera.origin is not None:
             raise
         raise UsageError(f"camera {camera.name!r}: {error}") from error
-    clips = camera.clips if window[1] > 0 else ()
-    if camera.origin is not None and all(clip.start is not None for clip in clips):
+
+    def reaching(clips: tuple[Clip, ...]) -> tuple[Clip, ...]:
+        if camera.origin is None or any(clip.start is None for clip in clips):
+            return clips if window[1] > 0 else ()
         start, end = (camera.origin + bound for bound in window)
         longest_seconds = view.timing.longest_seconds
-        clips = tuple(
+        return tuple(
             clip
             for clip in clips
             if clip.start is not None
             and clip.start < end
             and start < clip.start + min(clip.seconds or _LONGEST_FILE_SECONDS, longest_seconds)
         )
-    return replace(view, camera=replace(camera, clips=clips, window=window))
+
+    narrowed = replace(
+        camera, clips=reaching(camera.clips), sub_clips=reaching(camera.sub_clips), window=window
+    )
+    return replace(view, camera=narrowed)

@@ -3,13 +3,38 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 
 from mvsum.inputs.dated_folders import lineage, period_of
-from mvsum.inputs.kinds import stem_of
-from mvsum.inputs.layouts import ANY_STAMP
-from mvsum.inputs.listing import Entry
+from mvsum.inputs.kinds import stem_of, suffix_of
+from mvsum.inputs.listing import Entry, read_bytes
+from mvsum.inputs.path_times import WHOLE_STAMP
+from mvsum.tasks.decode.source import Source
 
+_HEAD_BYTES = 2**17
+"""Holds a JPEG's EXIF, as a rule. Other formats may keep theirs at the end."""
+_LARGEST_BYTES = 2**28
 _SNAPSHOT_FOLDER = re.compile(r"snap(shot)?s?|thumb(nail)?s?|previews?|stills|jpg|pic_\d+", re.IGNORECASE)
+
+
+def exif_time(path: str) -> datetime | None:
+    from mvsum.tasks.decode.images import taken_at
+
+    try:
+        if suffix_of(path) in (".jpg", ".jpeg", ".jfif") and (
+            moment := taken_at(read_bytes(path, _HEAD_BYTES))
+        ):
+            return moment
+        return taken_at(read_bytes(path, _LARGEST_BYTES))
+    except OSError:
+        return None
+
+
+def are_animations(folder: str, pictures: Sequence[Entry]) -> bool:
+    """Whether GIF files are videos, going by the largest."""
+    from mvsum.tasks.decode.images import is_animated
+
+    return is_animated(Source(folder, (max(pictures, key=lambda picture: picture.size).name,)))
 
 
 def are_snapshots(folder: str, root: str, with_videos: set[str], above_videos: set[str]) -> bool:
@@ -32,7 +57,7 @@ def sequences_in(pictures: Sequence[Entry]) -> dict[str, list[Entry]]:
     """
     families: dict[tuple[str, ...], list[tuple[list[str], Entry]]] = defaultdict(list)
     for picture in pictures:
-        stem = ANY_STAMP.sub(lambda stamp: re.sub(r"\D", "", stamp[0]), stem_of(picture.name))
+        stem = WHOLE_STAMP.sub(lambda stamp: re.sub(r"\D", "", stamp[0]), stem_of(picture.name))
         parts = re.split(r"([0-9]+)", stem)
         if len(parts) > 1:
             families[tuple(parts[::2])].append((parts, picture))

@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable
 
-from mvsum.inputs.listing import Entry, entries_in, entry_at
+from mvsum.inputs.listing import Entry, entries_in, entry_at, join
 from mvsum.tasks.decode.source import Source
 
 
@@ -20,6 +20,8 @@ def stamp_of(source: Source) -> str | None:
     try:
         if not source.images:
             return entry_at(source.path).stamp
+        if len(source.images) == 1:
+            return sequence_stamp([entry_at(join(source.path, source.images[0]))])
         entries = {entry.name: entry for entry in entries_in(source.path)}
         return sequence_stamp(entries[name] for name in source.images)
     except (OSError, KeyError):

@@ -3,31 +3,21 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
+from dataclasses import replace
+from datetime import datetime, timedelta
 from itertools import pairwise
 
 from mvsum.inputs import kinds, listing
 from mvsum.inputs.globs import Glob, split_glob
-from mvsum.inputs.grouping import Group, group, is_timed, unused_name, without_copies
+from mvsum.inputs.grouping import Group, group, unused_name, without_copies
 from mvsum.inputs.layouts import LAYOUTS
-from mvsum.inputs.network_file import FROM_HEADER, CameraPlan, Plan, at_key
+from mvsum.inputs.network_file import CameraPlan, Plan, at_key
 from mvsum.inputs.pruning import EVERYTHING, Pruner
-from mvsum.inputs.timeline import Timeline, Timing, in_sequence, on_wall_clock
+from mvsum.inputs.substreams import as_copies
+from mvsum.inputs.views import View, views_of
 from mvsum.inputs.walk import Findings, Recording, Walk
-from mvsum.model import times
-from mvsum.model.cameras import Camera, Clip
 from mvsum.model.errors import MvsumError, UsageError
 from mvsum.model.names import choose_cameras, folded, some_of
-from mvsum.tasks.decode.source import DecodeError
-
-
-@dataclass(frozen=True)
-class View:
-    """A camera, and where its times came from."""
-
-    camera: Camera
-    timing: Timing
 
 
 class Survey:
@@ -43,31 +33,31 @@ class Survey:
     def views(self) -> list[View]:
         plan = self._plan
         groups: dict[str, list[Recording]] = {}
+        copies: dict[str, list[Recording]] = {}
         for name, camera in plan.cameras.items():
+            with at_key(plan.file, "cameras", name, "sub"):
+                copies[name] = as_copies(self._found_at(camera.sub, camera))
             if camera.files:
                 with at_key(plan.file, "cameras", name, "files"):
-                    groups[name] = self._files_of(name, camera)
+                    groups[name] = self._files_of(name, camera, {each.path for each in copies[name]})
         if plan.inputs:
-            claimed = {recording.path for found in groups.values() for recording in found}
+            claimed = {
+                recording.path for found in [*groups.values(), *copies.values()] for recording in found
+            }
             sharing = [camera for camera in plan.cameras.values() if not camera.files]
             with at_key(plan.file, "inputs"):
                 found, folders = self._walk(plan.inputs, sharing, self._zone)
             roots = {recording.root for recording in found}
             if found and (empty := [folder for folder in folders if folder not in roots]):
                 self.findings.notes.append(f"no video of its own in {some_of(empty, 3)}")
-            found = [recording for recording in found if recording.path not in claimed]
+            found = [recording for recording in found if not claimed or recording.path not in claimed]
             groups |= self._named_in_plan(group(found, len(folders) == 1, self.findings.skipped))
         self._check_patterns()
-        taken = set(groups)
+        taken = set(plan.cameras | groups)
         views = []
-        for name in [name for name in plan.cameras | groups if groups.get(name)]:
-            camera = plan.cameras.get(name, CameraPlan())
-            with at_key(plan.file, "cameras", name):
-                timelines = self._timelines(groups[name], camera)
-            for lane, timeline in enumerate(timelines):
-                with at_key(plan.file, "cameras", name, "start"):
-                    timeline = _with_start(timeline, camera.start, camera.timezone or self._zone)
-                views.append(_view(unused_name(name, taken) if lane else name, timeline, camera))
+        for name in plan.cameras | groups:
+            recordings = groups.get(name, []) + copies.get(name, [])
+            views += views_of(name, recordings, plan, self._zone, self.findings, taken)
         return _on_shared_timeline(views)
 
     def _walk(
@@ -95,21 +85,24 @@ class Survey:
                         f"{layout.name!r} fits no file; it must match a whole name, less its suffix"
                     )
 
-    def _files_of(self, name: str, camera: CameraPlan) -> list[Recording]:
+    def _found_at(self, paths: Sequence[str], camera: CameraPlan) -> list[Recording]:
         found: dict[tuple[str, str], Recording] = {}
-        for path in camera.files:  # one at a time, to keep the order given
+        for path in paths:  # one at a time, to keep the order given
             problems = len(self.findings.problems)
             recordings, _ = self._walk([path], [camera], camera.timezone or self._zone)
             if not recordings and len(self.findings.problems) == problems:
                 raise MvsumError(f"{path}: no video there")
             found |= {(recording.folder, recording.entry.name): recording for recording in recordings}
-        recordings = list(without_copies(list(found.values()), self.findings.skipped))
+        return list(without_copies(list(found.values()), self.findings.skipped))
+
+    def _files_of(self, name: str, camera: CameraPlan, copies: set[str]) -> list[Recording]:
+        recordings = [each for each in self._found_at(camera.files, camera) if each.path not in copies]
         labels = list(dict.fromkeys(filter(None, map(_label, recordings))))
         if camera.recorded_as or (len(labels) > 1 and folded(name) in map(folded, labels)):
             label = labels[choose_cameras([camera.recorded_as or name], labels)[0]]
-            others = [recording for recording in recordings if _label(recording) != label]
-            if others:
-                self.findings.skipped.add(kinds.OTHER_CAMERA, others[0].path, len(others))
+            for recording in recordings:
+                if _label(recording) != label:
+                    self.findings.skipped.add(kinds.OTHER_CAMERA, recording.path)
             recordings = [recording for recording in recordings if _label(recording) == label]
         _refuse_several_cameras(recordings)
         return recordings
@@ -137,18 +130,6 @@ class Survey:
         rest = [each for index, each in enumerate(found) if index not in described]
         return groups | {unused_name(each.name, taken): each.recordings for each in rest}
 
-    def _timelines(self, recordings: list[Recording], camera: CameraPlan) -> list[Timeline]:
-        zone = camera.timezone or self._zone
-        untimed = [recording for recording in recordings if not is_timed(recording)]
-        if not untimed and camera.start != FROM_HEADER:
-            return on_wall_clock(recordings, zone, self.findings, camera.timezone is not None)
-        if len(untimed) < len(recordings) and camera.start is None:
-            raise UsageError(
-                f"the name of {untimed[0].path} gives no time, though others do; leave it out, add a pattern "
-                "that fits it, or give start, from which all files then follow one another"
-            )
-        return [in_sequence(recordings, camera.image_rate or self._plan.image_rate)]
-
 
 def _exists(path: str) -> bool:
     """A real name may hold a `*`."""
@@ -168,15 +149,15 @@ def _margin_seconds(camera: CameraPlan) -> float:
 
 
 def _label(recording: Recording) -> str:
-    return recording.named.camera if recording.named else recording.entry.name if recording.pictures else ""
+    return recording.entry.name if recording.pictures else recording.says.camera
 
 
 def _refuse_several_cameras(recordings: Sequence[Recording]) -> None:
     """Files of different recorders or channels are one camera only if they come one after another."""
     starts: dict[str, list[datetime]] = defaultdict(list)
     for recording in recordings:
-        if recording.named and recording.named.start:
-            starts[listing.join(recording.site, recording.named.camera)].append(recording.named.start)
+        if recording.says.start:
+            starts[listing.join(recording.site, recording.says.camera)].append(recording.says.start)
     spans = sorted((min(moments), max(moments), key) for key, moments in starts.items())
     if any(later[0] < earlier[1] + timedelta(minutes=1) for earlier, later in pairwise(spans)):
         labels = sorted({key.rpartition("/")[2] for key in starts})
@@ -187,63 +168,6 @@ def _refuse_several_cameras(recordings: Sequence[Recording]) -> None:
         )
 
 
-def _with_start(timeline: Timeline, given: str | date | None, zone: str) -> Timeline:
-    if given is None:
-        return timeline
-    if given == FROM_HEADER:
-        return _by_headers(timeline)
-    moment = times.parse_moment(given, zone)
-    if not moment.is_wall:
-        raise UsageError(f"{given!r} is no date and time")
-    start = moment.seconds
-    first, *rest = timeline.clips
-    if first.start is not None:
-        rest = [replace(clip, start=(clip.start or 0.0) - first.start + start) for clip in rest]
-    return Timeline((replace(first, start=start), *rest), replace(timeline.timing, source="network file"))
-
-
-def _by_headers(timeline: Timeline) -> Timeline:
-    from mvsum.tasks.decode.probe import header
-
-    clips: list[Clip] = []
-    previous = None
-    for clip in timeline.clips:
-        try:
-            created = header(clip.source).created
-        except DecodeError:
-            created = previous  # the decoder will report it
-        else:
-            if created is None:
-                raise MvsumError(
-                    f"{clip.source.path} has no creation time in its header; give start as a time"
-                )
-        # The chapters of one recording share a creation time.
-        clips.append(replace(clip, start=None if created == previous else created, seconds=None))
-        previous = created
-    runs: list[list[Clip]] = []
-    for clip in clips:
-        if clip.start is not None or not runs:
-            runs.append([])
-        runs[-1].append(clip)
-    runs.sort(key=lambda run: math.inf if run[0].start is None else run[0].start)
-    return Timeline(
-        tuple(clip for run in runs for clip in run), Timing("file headers", timeline.timing.layout)
-    )
-
-
-def _view(name: str, timeline: Timeline, plan: CameraPlan) -> View:
-    camera = Camera(
-        name,
-        timeline.clips,
-        origin=timeline.clips[0].start,
-        shift_seconds=plan.offset or 0.0,
-        shift_is_given=plan.offset is not None,
-        include=plan.include,
-        ignore=plan.ignore,
-    )
-    return View(camera, timeline.timing)
-
-
 def earliest_origin(views: Sequence[View]) -> float | None:
     """The wall time of the shared timeline's zero."""
     return min((view.camera.origin for view in views if view.camera.origin is not None), default=None)
@@ -252,7 +176,9 @@ def earliest_origin(views: Sequence[View]) -> float | None:
 def _on_shared_timeline(views: list[View]) -> list[View]:
     zero = earliest_origin(views)
     for index, view in enumerate(views):
-        if zero is not None and view.camera.origin is not None:
+        if not view.camera.clips:
+            views[index] = replace(view, camera=replace(view.camera, origin=zero))
+        elif zero is not None and view.camera.origin is not None:
             shift_seconds = view.camera.origin - zero + view.camera.shift_seconds
             views[index] = replace(view, camera=replace(view.camera, shift_seconds=shift_seconds))
     return views

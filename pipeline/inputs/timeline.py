@@ -1,15 +1,15 @@
 """Puts one camera's recordings in time order, each moment once."""
 
-import bisect
 import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from itertools import pairwise
 
 from mvsum.inputs import kinds
-from mvsum.inputs.layouts import Named, without_copy_mark
+from mvsum.inputs.layouts import Layout, without_copy_mark
+from mvsum.inputs.path_times import Reading
 from mvsum.inputs.stamps import sequence_stamp
 from mvsum.inputs.walk import Findings, Recording
 from mvsum.model.cameras import Clip
@@ -20,7 +20,6 @@ from mvsum.tasks.decode.source import Source
 
 SLACK_SECONDS = 2.0
 """Names are rounded to seconds, so files that touch can seem this far apart, or to overlap."""
-_SUBSTREAM_SLACK_SECONDS = 5.0
 _LONGEST_OVER_MIDNIGHT_SECONDS = 12 * 3600
 _LONGEST_SEGMENT_SECONDS = 600
 """For recorders that cut their files to a fixed length of a minute or less."""
@@ -40,6 +39,8 @@ class Timing:
     usual_seconds: float | None = None
     """The length of a file, if they are all alike."""
     longest_seconds: float = math.inf
+    open_ended: frozenset[str] = frozenset()
+    """With `has_ends`, the files whose names give none."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ class Timeline:
 @dataclass(slots=True)
 class _Placed:
     recording: Recording
-    named: Named
+    layout: Layout
+    says: Reading
     start: float
     second_start: float
     """Differs from `start` only where the clocks change."""
@@ -60,10 +62,8 @@ class _Placed:
 
 def in_sequence(recordings: Sequence[Recording], image_rate: float) -> Timeline:
     """Recordings with no wall clock follow one another in the order found, or their layout's."""
-    if all(recording.named and recording.named.order for recording in recordings):
-        recordings = sorted(
-            recordings, key=lambda recording: recording.named.order if recording.named else ()
-        )
+    if all(recording.says.order for recording in recordings):
+        recordings = sorted(recordings, key=lambda recording: recording.says.order)
     clips = []
     for recording in recordings:
         if pictures := recording.pictures:
@@ -81,23 +81,41 @@ def on_wall_clock(
 ) -> list[Timeline]:
     """One timeline as a rule, and more if different files start together: those are not one camera's."""
     placed = []
-    for recording in recordings:
-        named = recording.named
-        assert named and named.start
-        if named.utc_offset_seconds is None or is_zone_forced:
-            first, second = instants(named.start, zone)
+    for recording, says in zip(recordings, _in_one_order(recordings, findings), strict=True):
+        assert recording.named and says.start
+        if says.utc_offset_seconds is None or is_zone_forced:
+            first, second = instants(says.start, zone)
         else:
-            first = second = named.start.replace(tzinfo=UTC).timestamp() - named.utc_offset_seconds
-        placed.append(_Placed(recording, named, first, second))
+            first = second = says.start.replace(tzinfo=UTC).timestamp() - says.utc_offset_seconds
+        placed.append(_Placed(recording, recording.named.layout, says, first, second))
     placed.sort(key=lambda item: (item.start, len(item.recording.entry.name), item.recording.path))
-    streams = [[item for item in placed if item.named.is_substream == is_sub] for is_sub in (False, True)]
-    for stream in streams:
-        _settle_clock_changes(stream, zone, findings)
-    main, sub = streams
-    placed = sorted(main + _not_covered(sub, main, findings), key=lambda item: item.start)
-    is_local = is_zone_forced or placed[0].named.utc_offset_seconds is None
+    _settle_clock_changes(placed, zone, findings)
+    is_local = is_zone_forced or placed[0].says.utc_offset_seconds is None
     source = f"file names ({zone if is_local else 'UTC'})"
     return [_timeline(lane, source) for lane in _lanes(placed, findings)]
+
+
+def _in_one_order(recordings: Sequence[Recording], findings: Findings) -> list[Reading]:
+    """Dates such as 3-4-2026, read in the one order that best fits them all and their file dates."""
+    unsure = [recording for recording in recordings if len(recording.says.days) > 1]
+    if not unsure:
+        return [recording.says for recording in recordings]
+
+    def misfit(order: int) -> tuple[int, int, int]:
+        days = [day.toordinal() for each in unsure if (day := each.says.days[order])]
+        written = {date.fromtimestamp(each.entry.modified).toordinal() for each in unsure}
+        return -len(days), -len(written.intersection(days)), max(days, default=0) - min(days, default=0)
+
+    order = min((0, 1), key=misfit)
+    usual, other = unsure[0].says.days
+    if misfit(0) == misfit(1) and usual != other:
+        findings.notes.append(f"{unsure[0].path} is read as {usual}; if it is of {other}, give a pattern")
+    return [
+        says._replace(start=datetime.combine(day, says.start.time()))
+        if len(says.days) > 1 and says.start and (day := says.days[order])
+        else says
+        for says in (recording.says for recording in recordings)
+    ]
 
 
 def _settle_clock_changes(stream: list[_Placed], zone: str, findings: Findings) -> None:
@@ -114,8 +132,8 @@ def _settle_clock_changes(stream: list[_Placed], zone: str, findings: Findings) 
             change_seconds, written = item.second_start - item.start, item.recording.entry.modified
             length = (_end(item, zone) or item.start + usual_seconds) - item.start
             is_tied = previous is not None and previous.start == item.start
-            if item.named.is_summer is not None:
-                is_second = not item.named.is_summer
+            if item.says.is_summer is not None:
+                is_second = not item.says.is_summer
             elif 0 <= written - item.start < change_seconds + length + 600:
                 is_second = written - item.start - length / 2 > change_seconds * 0.75
             elif previous and is_tied and _is_copy(item, previous):
@@ -134,7 +152,7 @@ def _settle_clock_changes(stream: list[_Placed], zone: str, findings: Findings) 
             f"{counted(len(guessed), 'file')} from {guessed[0].recording.path} on lie in the hour that "
             f"{zone} repeats, and were put in its first pass unless they would overlap"
         )
-    for item, following in pairwise(sorted(stream, key=lambda item: item.named.start or datetime.min)):
+    for item, following in pairwise(sorted(stream, key=lambda item: item.says.start or datetime.min)):
         # A clock that goes forward a moment late is harmless, but one that stays back puts two hours on one.
         if item.second_start < item.start >= following.start == following.second_start:
             raise UsageError(
@@ -146,7 +164,7 @@ def _settle_clock_changes(stream: list[_Placed], zone: str, findings: Findings) 
 
 def _end(item: _Placed, zone: str) -> float | None:
     """The first moment after the start at which the clock shows the end in the name."""
-    start, end = item.named.start, item.named.end
+    start, end = item.says.start, item.says.end
     if start is None or end is None or end == start.time():
         return None
     for days, longest_seconds in [(0, math.inf), (1, _LONGEST_OVER_MIDNIGHT_SECONDS)]:
@@ -161,27 +179,6 @@ def _end(item: _Placed, zone: str) -> float | None:
     return None
 
 
-def _not_covered(sub: list[_Placed], main: list[_Placed], findings: Findings) -> list[_Placed]:
-    """The low-resolution files that show something which the full ones do not."""
-    starts: list[float] = []
-    ends: list[float] = []
-    for item in main if sub else ():
-        end = item.end or item.start
-        if ends and item.start <= ends[-1] + SLACK_SECONDS:
-            ends[-1] = max(ends[-1], end)
-        else:
-            starts.append(item.start)
-            ends.append(end)
-    kept = []
-    for item in sub:
-        index = bisect.bisect_right(starts, item.start + _SUBSTREAM_SLACK_SECONDS) - 1
-        if index >= 0 and (item.end or item.start) <= ends[index] + _SUBSTREAM_SLACK_SECONDS:
-            findings.skipped.add(kinds.SUBSTREAM, item.recording.path)
-        else:
-            kept.append(item)
-    return kept
-
-
 def _is_copy(one: _Placed, other: _Placed) -> bool:
     """For files that start together: the same recording again, or in another container."""
     first, second = one.recording.entry, other.recording.entry
@@ -194,7 +191,7 @@ def _is_same_camera(one: _Placed, other: _Placed) -> bool:
     """`clip (1).mp4` may be what became of another recorder's `clip.mp4` on the way into one folder."""
     stems = [kinds.stem_of(item.recording.entry.name) for item in (one, other)]
     is_renamed = any(without_copy_mark(stem) != stem for stem in stems)
-    return _is_copy(one, other) or (one.named.layout.is_exact and not is_renamed)
+    return _is_copy(one, other) or (one.layout.is_exact and not is_renamed)
 
 
 def _lanes(placed: list[_Placed], findings: Findings) -> list[list[_Placed]]:
@@ -206,8 +203,7 @@ def _lanes(placed: list[_Placed], findings: Findings) -> list[list[_Placed]]:
                 break
             if _is_same_camera(item, lane[-1]):
                 lane[-1], lesser = sorted([lane[-1], item], key=_fullness, reverse=True)
-                reason = kinds.SUBSTREAM if lesser.named.is_substream else kinds.DUPLICATE
-                findings.skipped.add(reason, lesser.recording.path)
+                findings.skipped.add(kinds.DUPLICATE, lesser.recording.path)
                 break
         else:
             if len(lanes) == _MOST_LANES:
@@ -238,7 +234,7 @@ def _usual_seconds(starts: Sequence[float]) -> float | None:
 
 
 def _timeline(lane: list[_Placed], source: str) -> Timeline:
-    layout = lane[0].named.layout
+    layout = lane[0].layout
     clips = []
     for item, following in zip(lane, [*(item.start for item in lane[1:]), None], strict=True):
         end = item.end or following
@@ -251,4 +247,6 @@ def _timeline(lane: list[_Placed], source: str) -> Timeline:
         if usual_seconds is None or usual_seconds > 2 * layout.usual_seconds:
             usual_seconds = layout.usual_seconds
     has_ends = any(item.end for item in lane)
-    return Timeline(tuple(clips), Timing(source, layout.name, True, has_ends, usual_seconds, longest_seconds))
+    open_ended = frozenset(item.recording.path for item in lane if has_ends and not item.end)
+    timing = Timing(source, layout.name, True, has_ends, usual_seconds, longest_seconds, open_ended)
+    return Timeline(tuple(clips), timing)

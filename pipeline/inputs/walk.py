@@ -8,12 +8,13 @@ from datetime import datetime
 from itertools import count, zip_longest
 
 from mvsum.inputs import kinds, listing
-from mvsum.inputs.dated_folders import lineage, period_of, without_dates
+from mvsum.inputs.dated_folders import lineage, period_of
 from mvsum.inputs.globs import Glob
-from mvsum.inputs.layouts import FRIGATE, TESLA, FolderReader, Layout, Named
+from mvsum.inputs.layouts import FRIGATE, TESLA, Layout, Named, read_folder, site_of
 from mvsum.inputs.listing import Entry
+from mvsum.inputs.path_times import Reading
 from mvsum.inputs.pruning import Pruner
-from mvsum.inputs.sequences import are_snapshots, sequences_in
+from mvsum.inputs.sequences import are_animations, are_snapshots, exif_time, sequences_in
 from mvsum.model.cameras import Problem
 from mvsum.model.errors import MvsumError
 from mvsum.model.names import natural_key
@@ -24,6 +25,7 @@ _MAX_DEPTH = 64
 _ORIGIN_BUDGET_FILES = 20_000
 _FILES_A_LISTING_COSTS = 50
 _BY_PRODUCTS = {"clips": FRIGATE, "exports": FRIGATE, "event.mp4": TESLA}
+_NOTHING = Reading()
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,11 @@ class Recording:
     """With the camera in its name, tells its camera from any other."""
     pictures: tuple[Entry, ...] = ()
     """For a sequence, whose `entry` is named after what tells it from others in the folder."""
+    is_substream: bool = False
+
+    @property
+    def says(self) -> Reading:
+        return self.named.says if self.named else _NOTHING
 
     @property
     def path(self) -> str:
@@ -184,8 +191,8 @@ class Walk:
         seen = 0
         while self._earlier and self._cost() < budget:
             for recording in self._found[seen:]:
-                if (named := recording.named) and named.start:
-                    camera, first = (recording.site, named.camera), (named.start, recording.folder)
+                if (says := recording.says).start:
+                    camera, first = (recording.site, says.camera), (says.start, recording.folder)
                     firsts[camera] = min(first, firsts.get(camera, first))
             seen = len(self._found)
             start, path, root, _, glob = heapq.heappop(self._earlier)
@@ -211,6 +218,8 @@ class Walk:
                 self._findings.problems.append(
                     Problem(encodable(listing.join(folder, entry.name)), "broken link")
                 )
+            elif reason and (message := kinds.CLOSED_FORMATS.get(kinds.suffix_of(entry.name))):
+                self._findings.problems.append(Problem(encodable(listing.join(folder, entry.name)), message))
             elif not reason and (shown := encodable(path := listing.join(folder, entry.name))) != path:
                 self._findings.problems.append(Problem(shown, "its path is not valid UTF-8; rename it"))
             elif reason and (root or reason != kinds.UNKNOWN):
@@ -218,36 +227,48 @@ class Walk:
             else:
                 is_picture = kinds.suffix_of(entry.name) in kinds.PICTURE_SUFFIXES
                 (pictures if is_picture else videos).append(entry)
-        if pictures and (videos or folder in self._own_folders):
-            reason = kinds.SNAPSHOT if videos else kinds.OWN
-            self._skip(reason, listing.join(folder, pictures[0].name), len(pictures))
+        gifs = [entry for entry in pictures if kinds.suffix_of(entry.name) == ".gif"]
+        if gifs and ((len(gifs) == 1 and not root) or are_animations(folder, gifs)):
+            videos += gifs
+            pictures = [entry for entry in pictures if kinds.suffix_of(entry.name) != ".gif"]
+        if pictures and folder in self._own_folders:
+            self._skip(kinds.OWN, listing.join(folder, pictures[0].name), len(pictures))
         elif pictures:
             self._pictures.append((folder, root, sorted(pictures, key=lambda e: natural_key(e.name))))
         if videos:
             self._videos(folder, root, videos)
 
     def _videos(self, folder: str, root: str, videos: list[Entry]) -> None:
-        reader = FolderReader(folder, self._layouts)
-        names = [reader.read(entry.name) for entry in videos]
-        starts = [named.start for named in names if named and named.start]
+        names = read_folder(folder, [entry.name for entry in videos], self._layouts)
+        starts = [named.says.start for named in names if named and named.says.start]
         span = (min(starts), max(starts)) if starts else None
-        sites = {above: without_dates(above, span) for above in {named.above for named in names if named}}
+        alike = {(named.above, not named.says.filed_depth): named for named in names if named}
+        sites = {key: site_of(named, span) for key, named in alike.items()}
         if root:
-            self._pruner.learn(folder, names)
+            self._pruner.learn(folder, [named.says if named else _NOTHING for named in names])
         for entry, named in zip(videos, names, strict=True):
-            if self._is_by_product(folder, entry.name):
+            if entry.name in _BY_PRODUCTS and self._is_by_product(folder, entry.name):
                 self._skip(kinds.BY_PRODUCT, listing.join(folder, entry.name))
-            else:
-                self._found.append(Recording(folder, entry, root, named, sites[named.above] if named else ""))
+                continue
+            site = sites[named.above, not named.says.filed_depth] if named else ""
+            is_small = kinds.suffix_of(entry.name) in kinds.SUBSTREAM_SUFFIXES or bool(
+                named and named.says.is_substream
+            )
+            self._found.append(Recording(folder, entry, root, named, site, is_substream=is_small))
 
     def _add_sequences(self) -> None:
         with_videos = {recording.folder for recording in self._found}
         above_videos = {path for folder in with_videos for path in lineage(folder)}
         for folder, root, pictures in self._pictures:
             runs = {}
-            if not are_snapshots(folder, root, with_videos, above_videos):
+            may_be_photos = len(pictures) > 1 or "/DCIM/" in folder.upper()
+            ends = {listing.join(folder, picture.name) for picture in (pictures[0], pictures[-1])}
+            are_photos = may_be_photos and any(map(exif_time, ends))
+            if are_photos or not are_snapshots(folder, root, with_videos, above_videos):
                 runs = sequences_in(pictures)
-                if not runs and root in ("", folder) and len(pictures) > 1:
+                if (are_photos and len(runs) < 2) or (
+                    not runs and root in ("", folder) and len(pictures) > 1
+                ):
                     runs = {"": pictures}
             for shared, run in runs.items():
                 entry = Entry(shared if len(runs) > 1 else "", is_folder=True)

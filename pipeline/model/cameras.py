@@ -37,7 +37,7 @@ class Camera:
 
     name: str
     clips: tuple[Clip, ...]
-    """In time order."""
+    """In time order. Empty for a camera with no footage in the period."""
     origin: float | None = None
     """Wall clock of time zero in POSIX seconds."""
     shift_seconds: float = 0.0
@@ -50,6 +50,11 @@ class Camera:
     ignore: tuple[Region, ...] = ()
     overlaps: tuple[str, ...] | None = None
     """The other cameras of the network that see some of the same ground. None: not stated."""
+    sub_clips: tuple[Clip, ...] = ()
+    """Low-resolution copies, placed in time like `clips`. They may have gaps where `clips` have none.
+
+    With no wall clock there is one for each clip. Any that shows more than the main stream is also a clip.
+    """
 
 
 @dataclass(frozen=True)
@@ -73,3 +78,5 @@ class Network:
     """From a network file, by dotted name."""
     regions: dict[str, tuple[Area, ...]] = field(default_factory=dict)
     """From a network file, by name."""
+    skipped: tuple[Problem, ...] = ()
+    """Files that may be footage and were left out on purpose, such as copies."""

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from mvsum.model.errors import UsageError
 
 _DIGITS = re.compile(r"([0-9]+)")
+_OVERLAP = re.compile(r" \(overlap \d+\)$")
 
 
 def natural_key(name: str) -> tuple[list[str | int], str]:
@@ -35,10 +36,20 @@ def suggestion(name: str, valid: Iterable[str]) -> str:
     return f"choose from {some_of(list(by_folded.values()), 12)}" if by_folded else "the files name none"
 
 
+def overlap_name(name: str, number: int) -> str:
+    """Of the camera, counted from 1, that holds files of `name` which overlap its others in time."""
+    return f"{name} (overlap {number})"
+
+
+def without_overlap(name: str) -> str:
+    return _OVERLAP.sub("", name)
+
+
 def choose_cameras(wanted: str | Iterable[str] | None, names: Sequence[str]) -> list[int]:
     """Ascending indices of the wanted cameras; all of them if none is named.
 
     Case matters only where it tells two cameras apart, and `a,b` means both unless a camera is so called.
+    A camera's name also means the cameras that hold its overlapping files.
     """
     chosen: set[int] = set()
     for text in [wanted] if isinstance(wanted, str) else map(str, wanted or ()):
@@ -47,6 +58,7 @@ def choose_cameras(wanted: str | Iterable[str] | None, names: Sequence[str]) -> 
             if len(matches) != 1:
                 raise UsageError(f"no camera is called {name!r}; {suggestion(name, names)}")
             chosen.update(matches)
+            chosen.update(i for i, other in enumerate(names) if without_overlap(other) == names[matches[0]])
     return sorted(chosen) or list(range(len(names)))
 
 

@@ -55,7 +55,10 @@ class File:
         self._file.close()
 
     def check(self) -> None:
-        """Raise OSError if the storage has failed."""
+        """Raise OSError if the storage has failed, and DecodeError if it withholds this file alone."""
+        response = getattr(self._failure and self._failure.__cause__, "response", None)
+        if isinstance(response, dict) and response.get("Error", {}).get("Code") == "InvalidObjectState":
+            raise DecodeError("it is archived in S3; restore it first")
         if self._failure is not None:
             raise OSError(f"{self._path}: {self._failure}") from self._failure
 

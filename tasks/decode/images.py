@@ -3,8 +3,10 @@
 import contextlib
 import io
 import math
+import re
 import warnings
 from collections.abc import Iterator
+from datetime import datetime
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
@@ -53,6 +55,37 @@ def sequence_size(source: Source) -> Size:
         except DecodeError as error:
             failure = failure or error
     raise DecodeError(f"none of its pictures can be read ({failure})")
+
+
+def taken_at(head: bytes) -> datetime | None:
+    """When the picture that begins with these bytes was taken, by its EXIF; with a zone if stated."""
+    try:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            Image.open(io.BytesIO(head), formats=_FORMATS) as image,
+        ):
+            tags = image.getexif().get_ifd(ExifTags.IFD.Exif)
+            # The tag DateTime also dates edits, so it counts only in a picture that names its camera.
+            written = ExifTags.Base.Make in image.getexif() and image.getexif().get(ExifTags.Base.DateTime)
+    except (OSError, ValueError, SyntaxError, EOFError, KeyError, Image.DecompressionBombError):
+        return None
+    text = str(tags.get(ExifTags.Base.DateTimeOriginal) or written)
+    fraction = re.match(r"[0-9]*", str(tags.get(ExifTags.Base.SubsecTimeOriginal)))
+    offset = re.match(r"(?:[+-]\d\d:\d\d)?", str(tags.get(ExifTags.Base.OffsetTimeOriginal)))
+    assert fraction and offset
+    try:
+        return datetime.fromisoformat(f"{text[:19].replace(':', '-', 2)}.{fraction[0]}0{offset[0]}")
+    except ValueError:
+        return None
+
+
+def is_animated(source: Source) -> bool:
+    """Whether the first picture has more than one frame."""
+    try:
+        with _opened(source, 0) as image:
+            return getattr(image, "is_animated", False)
+    except DecodeError:
+        return False
 
 
 def _displayed_size(image: Image.Image) -> Size:

@@ -12,6 +12,40 @@ from mvsum.model.errors import MvsumError, UsageError
 T0, T1 = "20260314090000", "20260314091000"
 TREES = {
     "files in one folder": ("cam10.mp4 cam2.MOV", {"cam2": 1, "cam10": 1}),
+    "numbered cameras": (
+        "View_001.mp4 View_002.mp4 room101.mp4 room102.mp4",
+        dict.fromkeys(["room101", "room102", "View_001", "View_002"], 1),
+    ),
+    "numbered clips": ("door_001.mp4 door_002.mp4 yard_001.mp4", {"door": 2, "yard": 1}),
+    "front and rear": ("FILE0001F.MOV FILE0001R.MOV FILE0002F.MOV FILE0002R.MOV", {"F": 2, "R": 2}),
+    "Hikvision": (
+        " ".join(f"x/ch0{c}_000000000{n}000000.mp4" for c in (1, 2) for n in (72, 73)),
+        {"ch01": 2, "ch02": 2},
+    ),
+    "ZoneMinder": (
+        " ".join(f"{n % 2 + 1}/2026-03-1{n // 10 % 3}/{n}/{n}-video.mp4" for n in (9, 12, 2026, 2735)),
+        {"1": 2, "2": 2},
+    ),
+    "Blink": (
+        " ".join(f"26-03/26-03-1{d}/09-5{n}-00_{c}_00{n}.mp4" for d in (4, 5) for n in (1, 2) for c in "ab"),
+        {"a": 4, "b": 4},
+    ),
+    "Wyze": (
+        "a/record/20260314/09/56.mp4 a/record/20260314/10/00.mp4 b/record/20260314/09/56.mp4",
+        {"a": 2, "b": 1},
+    ),
+    "pictures on a card": (
+        "a/DCIM/100MEDIA/1.jp2 a/DCIM/100MEDIA/2.jp2 a/DCIM/101MEDIA/1.gif a/DCIM/101MEDIA/2.gif",
+        {"a": 2},
+    ),
+    "main and sub": (
+        f"a.mp4 a_sub.mp4 b.mp4 b.LRF c/main/{T0}.mp4 c/sub/{T0}.mp4 d_sub.mp4",
+        {"a": 1, "b": 1, "c": 1, "d_sub": 1},
+    ),
+    "Dahua streams": (
+        f"N_ch1_main_{T0}_{T1}.dav N_ch1_extra1_{T0}_{T1}.dav N_ch2_sub_{T0}_{T1}.dav",
+        {"N_ch1": 1, "N_ch2": 1},
+    ),
     "subfolders": ("a/1.mp4 a/2.mp4 b/1.mp4 c.mp4", {"a": 2, "b": 1, "c": 1}),
     "numbered subfolders": ("01/a.mp4 02/a.mp4 2024/a.mp4", {"01": 1, "02": 1, "2024": 1}),
     "two sites": ("x/door/1.mp4 y/door/1.mp4 y/gate/1.mp4", {"gate": 1, "x/door": 1, "y/door": 1}),
@@ -34,7 +68,7 @@ TREES = {
     "camera after the number": ("01_c1.png 02_c1.png 01_c2.png 02_c2.png", {"c1": 1, "c2": 1}),
     "dated pictures": (
         "a/2026-03-14_09-00-00.jpg a/2026-03-14_09-01-00.jpg a/2026-03-14_10-00-00.jpg",
-        {"a": 1},
+        {"a": 3},
     ),
     "snapshots": (
         "a/x.mp4 a/1.jpg a/2.jpg a/more/1.jpg a/more/2.jpg snapshots/1.jpg snapshots/2.jpg",
@@ -58,6 +92,19 @@ def test_files_given_singly_are_a_camera_each_and_several_folders_likewise(tmp_p
     assert file_counts(with_empty) == {"a": 2}
     assert str(tmp_path / "c") in with_empty.notes[0]
     assert scan("b").network.cameras[0].clips[0].source.path == str(tmp_path / "b/v.mp4")
+
+
+@pytest.mark.parametrize("pattern", ["IMG_{:04}.MP4", "SUNP{:04}.AVI", "{:05}.MTS", "clip{}.mp4"])
+@pytest.mark.parametrize("folder", ["trail", "trail/DCIM/100MEDIA", "trail/100MEDIA"])
+def test_numbered_clips_are_one_camera_named_after_its_folder(tmp_path, pattern, folder):
+    names = [pattern.format(number) for number in (9, 10, 12)]
+    card = plant(tmp_path / folder, *names)
+    assert file_names(scan(card)) == file_names(scan([card / name for name in names])) == {"trail": names}
+
+
+def test_a_file_url_is_percent_decoded(tmp_path):
+    folder = plant(tmp_path / "Tür 100% #1?", "a.mp4")
+    assert scan(folder.as_uri()).network.cameras[0].clips[0].source.path == str(folder / "a.mp4")
 
 
 def test_footage_with_no_clock_follows_on_in_natural_order_whatever_its_dates(tmp_path):
@@ -156,6 +203,11 @@ def test_no_footage_is_one_line_naming_the_input(tmp_path, name, cause):
     assert error.value.exit_status == 1
 
 
+def test_a_closed_format_says_how_to_export_it(tmp_path):
+    with pytest.raises(MvsumError, match=r"door.20260314_090000.bvr: .*Blue Iris.*export"):
+        scan(plant(tmp_path, "door.20260314_090000.bvr"))
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a file system that takes any bytes")
 def test_a_name_that_is_no_text_is_a_problem_and_still_prints(tmp_path):
     found = scan(plant(tmp_path, os.fsdecode(b"t\xfcr.mp4"), "yard\n.mp4"))
@@ -166,7 +218,7 @@ def test_a_name_that_is_no_text_is_a_problem_and_still_prints(tmp_path):
 
 
 def test_limits(tmp_path, monkeypatch):
-    plant(tmp_path, *(f"{number}.mp4" for number in range(1024)))
+    plant(tmp_path, *(f"{number // 100}-{number % 100}.mp4" for number in range(1024)))
     assert len(scan(tmp_path).network.cameras) == 1024
     plant(tmp_path, "more.mp4")
     with pytest.raises(MvsumError, match="1,025 cameras, above the limit of 1,024"):

@@ -1,5 +1,5 @@
 import os
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from trees import file_counts, file_names, frigate_names, plant, skipped, utc
 
 from mvsum.inputs import kinds
-from mvsum.inputs.layouts import LAYOUTS, FolderReader, user_layout
+from mvsum.inputs.layouts import LAYOUTS, read_folder, user_layout
 from mvsum.inputs.scan import scan
 from mvsum.model.errors import UsageError
 
@@ -21,32 +21,53 @@ WRITERS = {
         "left_repeater",
     ),
     "Dahua export": ("{c}_ch3_main_{s:%Y%m%d%H%M%S}_{e:%Y%m%d%H%M%S}.dav", "{c}_ch3"),
-    "Dahua or Amcrest card": ("{s:%Y-%m-%d}/001/dav/{s:%H/%H.%M.%S}-{e:%H.%M.%S}[M][0@0][0].dav", "001"),
+    "Dahua or Amcrest card": ("{s:%Y-%m-%d}/001/dav/{s:%H/%H.%M.%S}-{e:%H.%M.%S}[M][0@0][0].dav", ""),
     "Hikvision export": ("ch01_{s:%Y%m%d%H%M%S}.mp4", "ch01"),
     "Reolink card": ("Mp4Record/{s:%Y-%m-%d}/RecM02_{s:%Y%m%d_%H%M%S}_{e:%H%M%S}_6D28808_1A468F9.mp4", ""),
     "Reolink FTP": ("{s:%Y/%m/%d}/{c}_00_{s:%Y%m%d%H%M%S}.mp4", "{c}"),
     "Blue Iris": ("{c}.{s:%Y%m%d_%H%M%S}.mp4", "{c}"),
     "date and time in the name": ("{c} {s:%Y-%m-%d %H.%M.%S}.mkv", "{c}"),
+    "twelve hours": ("{c} {s:%Y-%m-%d %I.%M.%S %p}.mp4", "{c}"),
+    "macOS": ("{c} {s:%Y-%m-%d} at {s:%I.%M.%S}\u202f{s:%p}.mov", "{c}"),
+    "Synology": ("{s:%Y%m%d%p}/{c}-{s:%Y%m%d-%H%M%S}-{posix}123-{s.minute}.mp4", "{c}"),
+    "Blink": ("{s:%y-%m/%y-%m-%d/%H-%M-%S}_{c}_{s.minute:03}.mp4", "{c}"),
+    "UniFi Protect": (
+        "{c} {s.month}-{s.day}-{s:%Y, %H.%M.%S} GMT+1 - {e.month}-{e.day}-{e:%Y, %H.%M.%S} GMT+1.mp4",
+        "{c}",
+    ),
+    "motionEye": ("{s:%Y-%m-%d/%H-%M-%S}.mp4", ""),
+    "Xiaomi": ("{s:%Y%m%d%H/%MM%SS}_{posix}.mp4", ""),
+    "Amcrest": ("{s:%Y-%m-%d/%Hhour/mp4/%H.%M.%S}-{e:%H.%M.%S}[M][0@0][0].mp4", ""),
+    "Yi": ("record/{s:%YY%mM%dD%HH/%MM%SS}60.mp4", ""),
+    "day first": ("{c}_{s:%d.%m.%Y_%H-%M-%S}.avi", "{c}"),
+    "a folder a field": ("{s:%Y/%m/%d/%H/%M/%S}.mp4", ""),
+    "a folder an event": ("{s:%Y-%m-%d/%H-%M-%S}/video.mp4", ""),
+    "time after the camera": ("{s:%Y/%m/%d}/{c}_{s:%H-%M-%S}.mkv", "{c}"),
 }
-HAS_END = {"Dahua export", "Dahua or Amcrest card", "Reolink card"}
-moments = st.datetimes(datetime(2000, 1, 1), datetime(2099, 1, 1)).map(lambda m: m.replace(microsecond=0))
+HAS_END = {"Dahua export", "Dahua or Amcrest card", "Reolink card", "UniFi Protect", "Amcrest"}
+moments = st.datetimes(datetime(2015, 1, 1), datetime(2033, 1, 1)).map(lambda m: m.replace(microsecond=0))
 camera_names = st.from_regex(r"[A-Za-zÄé門][A-Za-z0-9 _\[\]=<>+-]{0,10}[a-z]", fullmatch=True)
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 
 
+def written(layout, start, end, camera):
+    posix = int(start.replace(tzinfo=UTC).timestamp()) - 3600
+    return WRITERS[layout][0].format(s=start, e=end, c=camera, posix=posix)
+
+
 def read(path, layouts=LAYOUTS):
     folder, _, name = f"/disk/{path}".rpartition("/")
-    return FolderReader(folder, layouts).read(name)
+    (named,) = read_folder(folder, [name], layouts)
+    return named and named.says
 
 
 @pytest.mark.parametrize("layout", WRITERS)
 @quick
 @given(start=moments, seconds=st.integers(1, 7200), camera=camera_names)
 def test_a_name_reads_back_as_written(layout, start, seconds, camera):
-    path, name = WRITERS[layout]
     end = start + timedelta(seconds=seconds)
-    named = read(path.format(s=start, e=end, c=camera))
-    assert (named.layout.name, named.camera, named.start) == (layout, name.format(c=camera), start)
+    named = read(written(layout, start, end, camera))
+    assert (named.camera, named.start) == (WRITERS[layout][1].format(c=camera), start)
     assert named.end == (end.time() if layout in HAS_END else None)
 
 
@@ -69,15 +90,15 @@ def test_a_users_pattern_reads_what_strftime_writes(start, camera, codes, marks)
 @given(st.text("0123456789_-.TZ+ chRecM[]()", max_size=60))
 def test_any_name_is_read_or_left_alone(stem):
     named = read(f"{stem}.mp4")
-    assert named is None or f"{named.start:%Y}" in stem
+    assert named is None or 1900 <= named.start.year < 2100
 
 
 @pytest.mark.parametrize("layout", WRITERS)
 def test_files_over_midnight_are_one_camera_from_any_level_of_the_tree(tmp_path, layout):
     starts = [datetime(2025, 12, 31, 23, 58, 30) + timedelta(minutes=minute) for minute in range(3)]
-    paths = [WRITERS[layout][0].format(s=start, e=start + timedelta(minutes=1), c="door") for start in starts]
+    paths = [written(layout, start, start + timedelta(minutes=1), "door") for start in starts]
     root = plant(tmp_path / "site", *paths)
-    name = WRITERS[layout][1].format(c="door") or "site"
+    name = WRITERS[layout][1].format(c="door") or ("001" if "/001/" in paths[0] else "site")
     origin = utc("2025-12-31 23:58:30") - (0 if layout == "Frigate" else 3600)
     (camera,) = scan(root, timezone=BERLIN).network.cameras
     assert (camera.name, camera.origin) == (name, origin)
@@ -98,6 +119,15 @@ def test_files_over_midnight_are_one_camera_from_any_level_of_the_tree(tmp_path,
         ("door_20260314_090000-0500.mp4", "door", "08:00:00"),
         ("door_20260314_090000.250.mp4", "door", "08:00:00.25"),
         ("2026_0314_090000_001F.MP4", "F", "08:00:00"),
+        ("door 2026-03-14 12.05.00 AM UTC.mp4", "door", "00:05:00"),
+        ("door 3-14-2026, 9.00.00pm CET - 3-14-2026, 9.01.00pm CET.mp4", "door", "20:00:00"),
+        ("door 14-03-2026 09.00.00 GMT-5.mp4", "door", "14:00:00"),
+        ("door_2026-03-14_09-30.mp4", "door", "08:30:00"),
+        ("door_260314_090000.mp4", "door", "08:00:00"),
+        ("door_1773478800.mp4", "door", "09:00:00"),
+        ("door/record/20260314/09/56.mp4", "door", "08:56:00"),
+        ("door/20260314/095600.mp4", "door", "08:56:00"),
+        ("door/2026-03-14/09hour/mp4/56.00-57.00[M][0@0][0].mp4", "door", "08:56:00"),
         ("door_2026-03-14_09-00-00_2026-03-14_09-10-00.mp4", "door", "08:00:00"),
     ],
 )
@@ -106,8 +136,41 @@ def test_dates_in_other_names(tmp_path, name, camera, start):
     assert (found.name, found.origin) == (camera, utc(f"2026-03-14 {start}"))
 
 
-def test_digits_that_are_no_date_give_no_time():
-    assert read("ch01_20260230090000.mp4") is None
+@pytest.mark.parametrize(
+    "names",
+    [
+        "ch01_20260230090000",
+        "2026-03-14/000001 2026-03-14/000002",
+        "2026-03-14/IMG_000123 2026-03-14/IMG_000124",
+        "2026-03-14/IMG_0956",
+        "20260314_0001 20260314_0002",
+        "20260314_0159 20260314_0160",
+        "2026-03-14/12/12-video",
+        "2026-03-14/1035/1035-video",
+        "2026-03-14/a/b/c/take_123456",
+        "2026-03-20_18-00-00/IMG_0001 2026-03-20_18-00-00/IMG_0002",
+        "ch01_00000000072000000",
+    ],
+)
+def test_digits_that_are_no_time_give_none(tmp_path, names):
+    found = scan(plant(tmp_path, *(f"{name}.mp4" for name in names.split())))
+    assert [camera.origin for camera in found.network.cameras] == [None]
+
+
+@pytest.mark.parametrize(
+    ("dates", "first", "is_guess"),
+    [
+        ("3-4-2026 3-14-2026", "2026-03-04", False),
+        ("04-03-2026 14-03-2026", "2026-03-04", False),
+        ("04-03-2026 05-03-2026", "2026-03-04", False),
+        ("25-03-26 26-03-26", "2026-03-25", False),
+        ("3-4-2026", "2026-03-04", True),
+    ],
+)
+def test_a_cameras_dates_are_all_read_in_one_order(tmp_path, dates, first, is_guess):
+    found = scan(plant(tmp_path, *(f"door {day} 09.00.00.mp4" for day in dates.split())), timezone="UTC")
+    assert [camera.origin for camera in found.network.cameras] == [utc(f"{first} 09:00")]
+    assert any("2026-04-03" in note for note in found.notes) == is_guess
 
 
 def test_gopro_is_ordered_by_recording_then_chapter(tmp_path):
@@ -117,6 +180,8 @@ def test_gopro_is_ordered_by_recording_then_chapter(tmp_path):
     found = scan(tmp_path)
     assert file_names(found) == {"left": order, "right": order}
     assert skipped(found) == {kinds.SUBSTREAM: 2, kinds.SIDECAR: 2}
+    plant(tmp_path, "left/DCIM/100GOPRO/GL030007.LRV")
+    assert file_names(scan(tmp_path))["left"] == [*order[:2], "GL030007.LRV", order[2]]
 
 
 def test_a_substream_is_used_only_where_the_main_stream_is_missing(tmp_path):

@@ -79,6 +79,15 @@ def test_folders_dated_by_their_export_are_not_left_out(tmp_path):
     assert file_names(found) == {"ch01": ["ch01_20260314090000.mp4"]}
 
 
+@pytest.mark.parametrize("folder", ["%Y-%m-%d", "%Y/%m/%d"])
+def test_a_file_is_found_in_the_folder_of_a_later_day(tmp_path, folder):
+    days = [datetime(2026, 3, day, 9) for day in (12, 13, 14, 15)]
+    plant(tmp_path, *(f"{day:{folder}}/door_{day:%Y%m%d%H%M%S}.mp4" for day in days))
+    plant(tmp_path, f"{datetime(2026, 3, 16):{folder}}/door_20260314200000.mp4")
+    found = scan(tmp_path, start="2026-03-14 09:00", end="2026-03-15")
+    assert file_names(found) == {"door": ["door_20260314090000.mp4", "door_20260314200000.mp4"]}
+
+
 def test_channels_numbered_like_hours_are_not_left_out(tmp_path):
     plant(tmp_path / "2026-03-14", "01/20260314_010000.mp4", "15/20260314_010000.mp4")
     assert sum(file_counts(scan(tmp_path, end="2026-03-14 02:00")).values()) == 2
@@ -105,7 +114,7 @@ def test_a_camera_with_nothing_in_the_period_is_named(tmp_path):
         *frigate_names(["gate"], FIRST + timedelta(minutes=5), 1),
     )
     found = scan(tmp_path, start="30s", end="1m")
-    assert file_names(found) == {"door": ["07.30.mp4", "07.40.mp4", "07.50.mp4"]}
+    assert file_names(found) == {"door": ["07.30.mp4", "07.40.mp4", "07.50.mp4"], "gate": []}
     assert "gate" in found.notes[0]
     with pytest.raises(MvsumError, match=r"no footage from 2026-03-01.*begins at 2026-02-26T22:07"):
         scan(tmp_path, start="2026-03-01", timezone="UTC")
