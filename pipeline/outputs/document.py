@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from mvsum.model.cameras import Problem
+from mvsum.model.wording import counted
 
 Layout = Literal["single", "mosaic"]
 Box = tuple[float, float, float, float]
@@ -120,6 +121,13 @@ class Document:
     skim: Skim | None
     problems: tuple[Problem, ...]
     notes: Annotated[tuple[str, ...], Meta(description="Why a length was not met, or what is degraded.")]
+
+    def headline(self) -> str:
+        """Such as "5 of 20 events on 4 cameras"."""
+        shown = sum(keyframe.is_event for keyframe in self.keyframes)
+        part = f"{shown:,} of " if shown < self.event_count else ""
+        events = part + counted(self.event_count, "event") if self.event_count else "No events"
+        return f"{events} on {counted(len(self.cameras), 'camera')}"
 
 
 def schema() -> dict[str, Any]:

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mvsum.model.scope import Scope, file_at, tidy
-from mvsum.model.spans import union
+from mvsum.model.spans import Span, union
 from mvsum.outputs.document import Chapter, Excerpt, Layout, Skim
+from mvsum.query.clock import SharedClock
 from mvsum.query.picks import Frame, Pick
 from mvsum.query.reel import Piece, Reel
 
@@ -41,6 +42,8 @@ class Cut:
     main: tuple[Placed, ...]
     beside: tuple[tuple[Placed, ...], ...]
     """For each other camera, its footage of the same moments."""
+    parts: tuple[Span, ...]
+    """For each of `ranks`, the stretch of the skim that shows it."""
 
     @property
     def skim_end(self) -> float:
@@ -128,15 +131,16 @@ def plan(
     for (low, high), indices in zip(merged, members, strict=True):
         camera, base = picks[indices[0]].best.camera, trimmer.bases[indices[0]]
         if pieces := reel(camera).between_positions(low - base, high - base):
-            stretches.append((pieces[0].start + scope.to_shared(camera), indices, pieces))
+            stretches.append((pieces[0].start + scope.to_shared(camera), indices, pieces, low))
     cuts, skim_time = [], 0.0
-    for _, indices, pieces in sorted(stretches, key=lambda stretch: stretch[:2]):
-        main = []
+    for _, indices, pieces, low in sorted(stretches, key=lambda stretch: stretch[:2]):
+        main, to_skim = [], skim_time - low
+        parts = tuple((tidy(lows[index] + to_skim), tidy(highs[index] + to_skim)) for index in indices)
         for piece in pieces:
             main.append(Placed(piece, skim_time))
             skim_time = tidy(skim_time + piece.seconds)
         beside = _beside(scope, reel, main, [picks[i] for i in indices]) if layout == "mosaic" else ()
-        cuts.append(Cut(tuple(index + 1 for index in indices), tuple(main), beside))
+        cuts.append(Cut(tuple(index + 1 for index in indices), tuple(main), beside, parts))
     return cuts
 
 
@@ -159,6 +163,7 @@ def _beside(
 
 def describe(scope: Scope, cuts: Sequence[Cut], requested_seconds: float, layout: Layout) -> Skim:
     """The edit as summary.json gives it."""
+    clock = SharedClock(scope)
 
     def excerpt(placed: Placed) -> Excerpt:
         piece = placed.piece
@@ -176,7 +181,7 @@ def describe(scope: Scope, cuts: Sequence[Cut], requested_seconds: float, layout
         opening = cut.main[0]
         camera = opening.piece.camera
         return Chapter(
-            title=f"{scope.camera(camera).name}, {scope.clock(camera, opening.piece.start)}",
+            title=f"{scope.camera(camera).name}, {clock.text(camera, opening.piece.start)}",
             skim_time=opening.skim_time,
             seconds=tidy(cut.skim_end - opening.skim_time),
             ranks=cut.ranks,

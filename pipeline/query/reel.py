@@ -1,12 +1,14 @@
 """One camera's readable footage as if its files were spliced, with the gaps left out."""
 
 import bisect
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from mvsum.model.result import PlacedClip
-from mvsum.model.scope import Scope, tidy
+from mvsum.model.scope import Scope, file_at, tidy
 from mvsum.model.spans import TINY_SECONDS
 
 
@@ -30,6 +32,19 @@ class Piece:
     @property
     def file_end(self) -> float:
         return tidy(self.end - self.clip.start)
+
+    def by_file(self) -> Iterator[tuple[str, float, "Piece"]]:
+        """Each file, the time in it and its share of the piece. In a sequence, each picture is a file."""
+        clip = self.clip
+        if not clip.source.images:
+            yield clip.source.path, self.file_start, self
+            return
+        rate = clip.source.rate
+        first, last = (self.file_start + TINY_SECONDS) * rate, (self.file_end - TINY_SECONDS) * rate
+        for index in range(math.floor(first), math.ceil(last)):
+            start, end = clip.start + index / rate, clip.start + (index + 1) / rate
+            part = Piece(self.camera, clip, max(start, self.start), min(end, self.end))
+            yield file_at(clip, index / rate), 0.0, part
 
 
 class Reel:

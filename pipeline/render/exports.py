@@ -2,17 +2,14 @@
 
 import csv
 import importlib.util
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mvsum.model.errors import MvsumError, UsageError
-from mvsum.model.scope import file_at
-from mvsum.model.spans import TINY_SECONDS
 from mvsum.outputs.document import Keyframe
+from mvsum.query.clock import SharedClock
 from mvsum.query.cuts import reels
-from mvsum.query.reel import Piece
 
 if TYPE_CHECKING:
     from mvsum.summary import Summary
@@ -52,20 +49,6 @@ def write_csv(keyframes: Sequence[Keyframe], path: Path) -> None:
             writer.writerow(map(_cell, [*(getattr(keyframe, column) for column in _COLUMNS), others]))
 
 
-def _media(piece: Piece) -> Iterator[tuple[str, float, Piece]]:
-    """The file, the time in it and the span of each clip on a timeline: one a picture for a sequence."""
-    clip = piece.clip
-    if not clip.source.images:
-        yield clip.source.path, piece.file_start, piece
-        return
-    rate = clip.source.rate
-    first, last = (piece.file_start + TINY_SECONDS) * rate, (piece.file_end - TINY_SECONDS) * rate
-    for index in range(math.floor(first), math.ceil(last)):
-        start, end = clip.start + index / rate, clip.start + (index + 1) / rate
-        part = Piece(piece.camera, clip, max(start, piece.start), min(end, piece.end))
-        yield file_at(clip, index / rate), 0.0, part
-
-
 def write_otio(summary: "Summary", path: Path) -> None:
     """One track that refers to the sources: the skim's edit, or each keyframe's span in time order."""
     import opentimelineio as otio
@@ -75,7 +58,7 @@ def write_otio(summary: "Summary", path: Path) -> None:
             *(otio.opentime.RationalTime(round(t * _OTIO_RATE, 4), _OTIO_RATE) for t in (start, seconds))
         )
 
-    scope = summary.scope
+    scope, clock = summary.scope, SharedClock(summary.scope)
     edit = [(cut.ranks, [placed.piece for placed in cut.main]) for cut in summary.cuts]
     if not edit:
         reel = reels(scope)
@@ -84,10 +67,10 @@ def write_otio(summary: "Summary", path: Path) -> None:
         edit = [((rank,), reel(f.camera).between(f.start, f.end)) for rank, f in in_time]
     track = otio.schema.Track(name="Summary")
     for ranks, pieces in edit:
-        for file, file_time, part in (media for piece in pieces for media in _media(piece)):
+        for file, file_time, part in (media for piece in pieces for media in piece.by_file()):
             source = part.clip.source
             clip = otio.schema.Clip(
-                name=f"{scope.camera(part.camera).name}, {scope.clock(part.camera, part.start)}",
+                name=f"{scope.camera(part.camera).name}, {clock.text(part.camera, part.start)}",
                 media_reference=otio.schema.ExternalReference(
                     file if "://" in file else Path(file).absolute().as_uri(),
                     available_range=span(0.0, 1 / source.rate if source.images else part.clip.seconds),

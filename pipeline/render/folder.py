@@ -27,7 +27,7 @@ PAGE_FILE = "index.html"
 CSV_FILE = "keyframes.csv"
 SHEET_FILE = "contact-sheet.jpg"
 OTIO_FILE = "summary.otio"
-PICTURE_FOLDERS = ("keyframes", "thumbnails", "views")
+PICTURE_FOLDERS = ("keyframes", "thumbnails", "views", "closeups")
 
 _FILES = (SUMMARY_FILE, PAGE_FILE, CSV_FILE, SHEET_FILE, SKIM_FILE, OTIO_FILE)
 _PICTURE = re.compile(rf"({'|'.join(PICTURE_FOLDERS)})/[0-9-]{{1,20}}\.jpg")

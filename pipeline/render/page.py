@@ -12,19 +12,20 @@ import jinja2
 import numpy as np
 from PIL import Image
 
-from mvsum.model.scope import Scope
+from mvsum.model.scope import Scope, tidy
 from mvsum.model.spans import Span, union
-from mvsum.model.wording import counted
+from mvsum.query.clock import SharedClock
 from mvsum.query.picks import rows_within
 from mvsum.render import folder
-from mvsum.render.pictures import each_picture, shrunk
+from mvsum.render.lettering import brief_names_in
+from mvsum.render.pictures import each_picture, glimpses, shrunk
 from mvsum.render.sources import Sources
 
 if TYPE_CHECKING:
     from mvsum.summary import Summary
 
 _WEB = Path(__file__).with_name("web")
-_SCRIPTS = ("state.js", "cards.js", "timeline.js", "charts.js", "viewer.js", "main.js")
+_SCRIPTS = ("data", "state", "elements", "filters", "cards", "timeline", "charts", "player", "viewer", "main")
 _BINS = 4000
 """The timeline's resolution at most."""
 _MOST_POINTS = 4000
@@ -78,43 +79,70 @@ def _place(position: Any) -> list[float]:
     return [float(f"{value:.4g}") for value in position or ()]
 
 
+def _looks(summary: "Summary") -> list[list[float]]:
+    """A descriptor for each keyframe, or an empty one. "More like this" sorts by Euclidean distance."""
+    return [_place(pick.best.position) if pick.is_event else [] for pick in summary.picks]
+
+
+def _playback(summary: "Summary") -> dict[str, Any]:
+    """Where the skim shows each rank, and each picture of an image sequence."""
+    parts = {rank: part for cut in summary.cuts for rank, part in zip(cut.ranks, cut.parts, strict=True)}
+    pictures = [
+        (tidy(placed.skim_time + part.start - placed.piece.start), file.rpartition("/")[2])
+        for cut in summary.cuts
+        for placed in cut.main
+        if placed.piece.clip.source.images
+        for file, _, part in placed.piece.by_file()
+    ]
+    return {"parts": parts, "pictures": pictures}
+
+
 def _data(summary: "Summary") -> dict[str, Any]:
-    scope = summary.scope
+    scope, clock = summary.scope, SharedClock(summary.scope)
     ends = [t + scope.to_shared(c) for c in scope.windows for span in scope.covered(c) for t in span]
     start = min(ends, default=0.0)
     span = start, max([*ends, start + 1e-3])
     # A bin narrower than the spacing of samples would draw steady activity as stripes.
     most_samples = max(len(scope.sample_range(camera)) for camera in scope.windows)
     bins = min(max(int(min(span[1] - span[0], most_samples)), 1), _BINS)
-    analyzed_cameras = [scope.camera(camera) for camera in scope.windows]
-    zeros = [
-        analyzed.origin - analyzed.shift_seconds
-        for analyzed in analyzed_cameras
-        if analyzed.origin is not None
+    lanes = [
+        {
+            **_lane(scope, camera, span, bins),
+            "brief": brief,
+            "hasWallClock": scope.camera(camera).origin is not None,
+            "correction": clock.correction_seconds(camera),
+        }
+        for camera, brief in brief_names_in(scope).items()
     ]
     return {
         "summary": summary.to_json(),
         "span": span,
-        "wallZero": zeros[0] if len(zeros) == len(analyzed_cameras) else None,
-        "lanes": [_lane(scope, camera, span, bins) for camera in scope.windows],
-        "points": _points(scope),
+        "wallZero": clock.wall_zero,
+        "lanes": lanes,
+        "glimpses": [
+            {"camera": scope.camera(frame.camera).name, "time": frame.time, "image": image, "subjects": []}
+            for frame, image in ([] if summary.keyframes else glimpses(scope))
+        ],
+        "points": _points(scope) if summary.event_count > 1 else [],
         "places": [_place(pick.best.position) for pick in summary.picks],
+        "looks": _looks(summary),
+        **_playback(summary),
     }
 
 
 def write_page(summary: "Summary", path: Path) -> None:
     """One file with its style, script and data inside, since a page opened from disk can fetch nothing."""
-    script = '"use strict";\n' + "\n".join((_WEB / name).read_text(encoding="utf-8") for name in _SCRIPTS)
-    noun = "event" if all(keyframe.is_event for keyframe in summary.keyframes) else "keyframe"
-    shown = counted(len(summary.keyframes), noun) if summary.keyframes else "No events"
+    sources = ((_WEB / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
+    script = '"use strict";\n' + "\n".join(sources)
     files = {"JSON": folder.SUMMARY_FILE, "CSV": folder.CSV_FILE}
     optional = {"Contact sheet": folder.SHEET_FILE, "OpenTimelineIO": folder.OTIO_FILE}
     files |= {title: name for title, name in optional.items() if path.with_name(name).exists()}
     template = _templates().get_template("index.html")
     page = template.render(
         summary=summary,
-        title=f"{shown} on {counted(len(summary.cameras), 'camera')}",
+        title=summary.document.headline(),
         period=summary.scope.period(),
+        dead=[camera.name for camera in summary.cameras if not camera.seconds],
         files=files,
         data=_data(summary),
         style=(_WEB / "page.css").read_text(encoding="utf-8"),
@@ -136,6 +164,7 @@ def notebook_view(summary: "Summary") -> str:
     sources = Sources(summary.scope)
     wanted = [(pick.best, keyframe.image) for keyframe, pick in shown]
     pictures = {name: jpeg for name, jpeg, _ in each_picture(sources, wanted, embed)}
-    cards = [(k, summary.scope.clock(pick.best.camera, k.time), pictures[k.image]) for k, pick in shown]
+    clock = SharedClock(summary.scope)
+    cards = [(k, clock.text(pick.best.camera, k.time), pictures[k.image]) for k, pick in shown]
     notes = [*summary.length_notes, *sources.notes("some pictures")]
     return _templates().get_template("notebook.html").render(summary=summary, cards=cards, notes=notes)

@@ -1,4 +1,4 @@
-"""Writes the keyframes, their thumbnails and their other views."""
+"""Writes the keyframes, their thumbnails, their other views and close-ups of their subjects."""
 
 import gc
 import math
@@ -11,11 +11,15 @@ from typing import TypeVar
 from PIL import Image
 
 from mvsum.model.progress import Progress
-from mvsum.outputs.document import Keyframe
+from mvsum.model.scope import Scope
+from mvsum.outputs.document import Box, Keyframe
 from mvsum.query.picks import Frame, Pick, locate
 from mvsum.render.sources import THREADS, Sources
 
 THUMBNAIL_SIZE = (640, 480)
+CLOSEUP_SIZE = (288, 192)
+_CLOSEUP_MARGIN = 1.2
+_CLOSEUP_ASPECTS = (0.6, 1.5)
 _FULL_QUALITY, _THUMBNAIL_QUALITY = 92, 82
 _BATCH_FRAMES = 3
 """A seekable file's frames are shared among threads in batches of at most this many."""
@@ -34,6 +38,32 @@ def shrunk(picture: Image.Image, size: tuple[int, int]) -> Image.Image:
     """The picture itself, made to fit within `size`."""
     picture.thumbnail(size, Image.Resampling.BICUBIC, reducing_gap=1.5)
     return picture
+
+
+def closeup(picture: Image.Image, box: Box) -> Image.Image:
+    """The box and a margin, neither very tall nor very wide, within the picture."""
+    width = max((box[2] - box[0]) * picture.width * _CLOSEUP_MARGIN, 8)
+    height = max((box[3] - box[1]) * picture.height * _CLOSEUP_MARGIN, 8)
+    width, height = max(width, height * _CLOSEUP_ASPECTS[0]), max(height, width / _CLOSEUP_ASPECTS[1])
+
+    def around(middle: float, pixels: float, limit: int) -> tuple[int, int]:
+        start = max(min(middle * limit - pixels / 2, limit - pixels), 0)
+        return round(start), round(min(start + pixels, limit))
+
+    left, right = around((box[0] + box[2]) / 2, width, picture.width)
+    top, bottom = around((box[1] + box[3]) / 2, height, picture.height)
+    return shrunk(picture.crop((left, top, right, bottom)), CLOSEUP_SIZE)
+
+
+def glimpses(scope: Scope) -> list[Wanted]:
+    """A frame from the middle of each camera's footage, for a summary that has no keyframes."""
+    wanted = []
+    for number, camera in enumerate(scope.windows, 1):
+        if samples := scope.sample_range(camera):
+            sample = samples[len(samples) // 2]
+            time = float(scope.result.footage(camera).samples.time[sample])
+            wanted.append((Frame(camera, sample, time, time, time), f"views/000-{number}.jpg"))
+    return wanted
 
 
 def each_picture(
@@ -67,17 +97,21 @@ def write_pictures(
     sources: Sources, picks: Sequence[Pick], keyframes: Sequence[Keyframe], folder: Path, progress: Progress
 ) -> set[str]:
     """Returns the names of the pictures that had to come from the store."""
+    by_image = {keyframe.image: keyframe for keyframe in keyframes}
 
     def write(picture: Image.Image, name: str) -> None:
-        if thumbnail_of(name) != name:
+        if keyframe := by_image.get(name):
             picture.save(folder / name, quality=_FULL_QUALITY)
+            for number, subject in enumerate(keyframe.subjects, 1):
+                path = folder / "closeups" / f"{keyframe.rank:03}-{number}.jpg"
+                closeup(picture, subject.box).save(path, quality=_FULL_QUALITY)
         shrunk(picture, THUMBNAIL_SIZE).save(folder / thumbnail_of(name), quality=_THUMBNAIL_QUALITY)
 
     wanted = [
         (frame, view.image)
         for pick, keyframe in zip(picks, keyframes, strict=True)
         for frame, view in zip(pick.frames, (keyframe, *keyframe.other_views), strict=True)
-    ]
+    ] or glimpses(sources.scope)
     degraded = set()
     for done, (name, _, is_degraded) in enumerate(each_picture(sources, wanted, write), 1):
         progress.update("pictures", done, len(wanted))

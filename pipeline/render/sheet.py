@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from PIL import Image, ImageOps
 
-from mvsum.render.lettering import label
+from mvsum.query.clock import SharedClock
+from mvsum.render.lettering import brief_names_in, label
 from mvsum.render.pictures import thumbnail_of
 
 if TYPE_CHECKING:
@@ -30,14 +31,15 @@ def write_sheet(summary: "Summary", folder: Path, name: str) -> None:
     step_x, step_y = size[0] + _GAP, size[1] + _CAPTION + _GAP
     rows = math.ceil(len(tiles) / columns)
     sheet = Image.new("RGB", (columns * step_x + _GAP, _HEADING + rows * step_y), _PAPER)
-    part = f"The first {MOST_TILES} of " if len(summary.keyframes) > MOST_TILES else ""
-    sheet.paste(_INK, (_GAP - 9, 8), label(part + summary.describe(), 0, "", 18, sheet.width - _GAP))
+    part = f" (the first {MOST_TILES} pictures)" if len(summary.keyframes) > MOST_TILES else ""
+    sheet.paste(_INK, (_GAP - 9, 8), label(summary.document.headline() + part, 0, "", 18, sheet.width - _GAP))
     numbers = {camera: number for number, camera in enumerate(scope.windows, 1)}
+    briefs, clock = brief_names_in(scope), SharedClock(scope)
     for index, (keyframe, frame) in enumerate(tiles):
         x, y = _GAP + index % columns * step_x, _HEADING + index // columns * step_y
         with Image.open(folder / thumbnail_of(keyframe.image)) as picture:
             sheet.paste(ImageOps.pad(picture, size, Image.Resampling.BILINEAR, _MAT), (x, y))
-        detail = f"{scope.clock(frame.camera, frame.time)}  #{keyframe.rank}"
-        caption = label(keyframe.camera, numbers[frame.camera], detail, 14, size[0])
+        detail = f"{clock.text(frame.camera, frame.time)}  {Path(keyframe.image).name}"
+        caption = label(keyframe.camera, numbers[frame.camera], detail, 14, size[0], briefs[frame.camera])
         sheet.paste(_INK, (x - 7, y + size[1] + 3), caption)
     sheet.save(folder / name, quality=88)

@@ -18,10 +18,11 @@ from PIL import Image
 
 from mvsum.model.progress import Progress
 from mvsum.outputs.document import Skim
+from mvsum.query.clock import SharedClock
 from mvsum.query.cuts import Cut, Placed
 from mvsum.query.reel import Piece
 from mvsum.render.canvas import Canvas, Size, Tile, arrange, centred, fitted
-from mvsum.render.lettering import label
+from mvsum.render.lettering import brief_names_in, label
 from mvsum.render.sources import READ_ERRORS, Sources
 from mvsum.tasks.decode.frames import frames_at, frames_between
 from mvsum.tasks.decode.probe import header
@@ -56,6 +57,7 @@ class _Player:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._numbers = {camera: number for number, camera in enumerate(sources.scope.windows, 1)}
+        self._briefs, self._clock = brief_names_in(sources.scope), SharedClock(sources.scope)
         self._header = functools.cache(header)
         self._label = functools.lru_cache(maxsize=32)(label)
         self.degraded_seconds = 0.0
@@ -65,9 +67,9 @@ class _Player:
         for placed in column:
             piece, camera = placed.piece, placed.piece.camera
             for index, (time, picture) in enumerate(self._frames(piece, tile.size)):
-                clock = scope.clock(camera, time) if with_clock else ""
+                clock = self._clock.text(camera, time) if with_clock else ""
                 name, number = scope.camera(camera).name, self._numbers[camera]
-                text = self._label(name, number, clock, tile.text_pixels, tile.size[0])
+                text = self._label(name, number, clock, tile.text_pixels, tile.size[0], self._briefs[camera])
                 # The first frame opens its piece, or the previous piece's last frame would linger.
                 skim_time = placed.skim_time + (time - piece.start if index else 0.0)
                 yield _Shown(skim_time, placed.skim_time + piece.seconds, picture, text)

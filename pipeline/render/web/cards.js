@@ -2,93 +2,124 @@
 
 const CARD_BATCH = 60;
 const MOST_CARD_VIEWS = 3;
-const cards = new Map();
+const cardByView = new Map();
+const hasLookalikes = data.looks.filter((look) => look.length).length > 1;
+const othersHeading = element("li", { className: "divide" }, element("h2", {}, "Other pictures"), "These are not events.");
 let cardLimit = CARD_BATCH;
 
-function buildCard(keyframe) {
-  const face = picture(keyframe);
-  face.append(element("span", { className: "rank" }, `${keyframe.rank}`));
-  const length = keyframe.is_event ? duration(keyframe.end - keyframe.start) : "extra";
-  const playable = chapterByRank.has(keyframe.rank) && element("span", { className: "triangle" });
-  face.append(element("span", { className: "length" }, playable, length));
+function closeups(keyframe) {
+  return keyframe.subjects.map(({ colour, kind }, index) => {
+    const words = [colour, kind].filter(Boolean).join(" ");
+    const source = keyframe.image.replace("keyframes/", "closeups/").replace(".jpg", `-${index + 1}.jpg`);
+    return element("span", { className: "closeup" }, image(source, `Close-up ${words}`), words);
+  });
+}
 
-  const others = keyframe.other_views;
+function showLike(keyframe) {
+  update({ like: keyframe, open: null, playback: "stopped" });
+  $("results").scrollIntoView();
+  cardOf(keyframe)?.focus({ preventScroll: true });
+}
+
+function buildCard(keyframe, view) {
+  const face = picture(view);
+  const playable = view === keyframe && keyframe.rank in data.parts && element("span", { className: "triangle" });
+  if (keyframe.is_event) face.append(element("span", { className: "length" }, playable, duration(view.end - view.start)));
+  const others = viewsOf(keyframe).filter((other) => other !== view);
   const views = others
     .slice(0, MOST_CARD_VIEWS)
-    .map((view) => element("span", { className: "other" }, picture(view), cameraName(cameraOf(view))));
+    .map((other) => element("span", { className: "other" }, picture(other), cameraName(cameraOf(other))));
   if (others.length > views.length) views.push(element("span", {}, `+${others.length - views.length}`));
-  if (!others.length && keyframe.is_event) views.push(element("span", { className: "alone" }, "No other view"));
   const source = element(
     "span",
-    { className: "row quiet", title: keyframe.file },
-    element("bdi", { className: "file" }, keyframe.file.split(/[\\/]/).pop()),
-    element("span", {}, `at ${stopwatch(keyframe.file_time)}${keyframe.degraded ? ", small copy" : ""}`),
+    { className: "row quiet", title: view.file },
+    element("bdi", { className: "file" }, view.file.split(/[\\/]/).pop()),
+    element("span", {}, `at ${stopwatch(view.file_time)}${view.degraded ? ", small copy" : ""}`),
   );
   const button = element(
     "button",
     { className: "card" },
     face,
-    element("span", { className: "row heading" }, cameraName(cameraOf(keyframe)), element("time", { className: spansDays ? "dated" : "" }, clock(keyframe))),
+    element("span", { className: "row heading" }, cameraName(cameraOf(view)), element("time", { className: spansDays ? "dated" : "" }, clock(view))),
     source,
-    cameras.length > 1 && element("span", { className: "others quiet" }, ...views),
+    element("span", { className: "others quiet" }, ...closeups(keyframe), ...views),
   );
   button.dataset.rank = keyframe.rank;
   button.onclick = () => openViewer(keyframe);
   button.onpointerenter = button.onfocus = () => update({ pointed: keyframe });
   button.onpointerleave = button.onblur = () => update({ pointed: null });
-  return element("li", {}, button);
+  const like = element("button", { className: "like", onclick: () => showLike(keyframe) }, "More like this");
+  return element("li", { className: "item", keyframe }, button, hasLookalikes && lookOf(keyframe).length && like);
 }
 
-function drawCards() {
-  const listed = shown();
-  const wanted = listed.slice(0, cardLimit).map((keyframe) => {
-    if (!cards.has(keyframe)) cards.set(keyframe, buildCard(keyframe));
-    return cards.get(keyframe);
-  });
-  // Cards that stay are left in place, which keeps the focus and the scroll position.
+function itemOf(keyframe) {
+  const view = faceOf(keyframe);
+  if (!cardByView.has(view)) cardByView.set(view, buildCard(keyframe, view));
+  return cardByView.get(view);
+}
+
+/** A selected keyframe's card, put on the page if it is not there yet. */
+function cardOf(keyframe) {
+  const index = selected.indexOf(keyframe);
+  if (index >= cardLimit) drawCards(index + CARD_BATCH);
+  return index < 0 ? null : itemOf(keyframe).firstChild;
+}
+
+function drawCards(limit) {
+  cardLimit = limit;
+  const wanted = selected.slice(0, limit).map(itemOf);
+  const firstOther = wanted.findIndex(({ keyframe }) => !keyframe.is_event);
+  if (firstOther >= 0) wanted.splice(firstOther, 0, othersHeading);
+  // Cards that stay are left in place, which keeps the focus.
   const list = $("cards");
   const staying = new Set(wanted);
-  for (const card of [...list.children]) if (!staying.has(card)) card.remove();
+  for (const item of [...list.children]) if (!staying.has(item)) item.remove();
   let next = list.firstElementChild;
-  for (const card of wanted) {
-    if (card === next) next = next.nextElementSibling;
-    else list.insertBefore(card, next);
+  for (const item of wanted) {
+    if (item === next) next = next.nextElementSibling;
+    else list.insertBefore(item, next);
   }
-  $("more").hidden = listed.length <= cardLimit;
-  $("more").textContent = `Show more (${(listed.length - wanted.length).toLocaleString("en")} left)`;
-
-  const [count, total] = [state.length, keyframes.length].map((number) => number.toLocaleString("en"));
-  const zoomed = state.span === data.span ? "" : `, ${listed.length.toLocaleString("en")} in view`;
-  $("count").textContent = `${count} of ${total}${zoomed}`;
-  $("by-time").ariaPressed = state.order === "time";
-  $("by-rank").ariaPressed = state.order === "rank";
+  $("more").hidden = selected.length <= limit;
+  $("more").textContent = `Show more (${figure(selected.length - limit)} left)`;
+  $("nothing").hidden = selected.length > 0;
 }
 
-watch(["length", "order", "span"], () => {
-  cardLimit = CARD_BATCH;
-  drawCards();
-});
-watch(["outline"], () => {
-  document.body.classList.toggle("outlined", state.outline);
-  $("outline").ariaPressed = state.outline;
-});
+/** Redraws, and keeps the card that the reader has scrolled to, or the nearest that stays, where it is. */
+function drawCardsInPlace() {
+  const top = (node) => node.getBoundingClientRect().top;
+  const edge = $("controls").getBoundingClientRect().bottom;
+  const items = top($("cards")) < edge ? [...$("cards").querySelectorAll(".item")] : [];
+  const staying = new Set(selected);
+  const reached = items.findIndex((item) => item.getBoundingClientRect().bottom > edge);
+  const stays = ({ keyframe }) => staying.has(keyframe);
+  const anchor = items.slice(reached).find(stays) ?? items.findLast(stays);
+  if (!anchor) return drawCards(CARD_BATCH);
+  const place = top(items.at(reached));
+  drawCards(selected.indexOf(anchor.keyframe) + CARD_BATCH);
+  scrollBy(0, top(itemOf(anchor.keyframe)) - place);
+}
+
+watch(SELECTING, drawCardsInPlace);
+
+$("glimpses").append(
+  ...data.glimpses.map((view) => {
+    const camera = cameraOf(view);
+    const heading = element("span", { className: "row heading" }, cameraName(camera), element("time", {}, clock(view)));
+    const checked = element("span", { className: "row quiet" }, `${duration(camera.seconds)} checked`);
+    return element("li", { className: "item" }, picture(view), heading, checked);
+  }),
+);
 
 $("more").onclick = () => {
-  const first = cardLimit;
-  cardLimit += 2 * CARD_BATCH;
-  drawCards();
-  $("cards").children[first].firstChild.focus({ preventScroll: true });
+  const first = selected[cardLimit];
+  drawCards(cardLimit + 2 * CARD_BATCH);
+  cardOf(first).focus({ preventScroll: true });
 };
-$("length").oninput = (event) => update({ length: event.target.valueAsNumber });
-$("by-time").onclick = () => update({ order: "time" });
-$("by-rank").onclick = () => update({ order: "rank" });
-$("outline").onclick = () => update({ outline: !state.outline });
 $("cards").onkeydown = (event) => {
   const columns = getComputedStyle($("cards")).gridTemplateColumns.split(" ").length;
   const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
-  const all = [...$("cards").children];
-  const target = step && !event.altKey && all[all.indexOf(event.target.parentElement) + step];
+  const target = step && !event.altKey && selected[selected.indexOf(event.target.parentElement.keyframe) + step];
   if (!target) return;
   event.preventDefault();
-  target.firstChild.focus();
+  cardOf(target).focus();
 };

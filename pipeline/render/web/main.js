@@ -1,6 +1,8 @@
-// Draw everything, and the canvases again when their size or the theme changes.
+// Draw everything, then follow the address. Canvases are drawn again when their size or the theme changes.
 
-for (const { draw } of watchers) draw();
+for (const { draw } of watchers) if (draw !== writeAddress) draw();
+readAddress();
+addEventListener("popstate", readAddress);
 for (const [canvas, draw] of [
   [timeline, drawTimeline],
   [embedding, drawEmbedding],

@@ -1,25 +1,19 @@
-// The data, the reader's choices, and helpers that every part of the page uses.
-// Names and paths enter the page as text nodes only.
+// The one state, what it selects, and its copy in the address. Views watch it, and controls update it.
 
-const $ = (id) => document.getElementById(id);
-const data = JSON.parse($("data").textContent);
-const { keyframes, skim } = data.summary;
-const HUES = [214, 24, 158, 282, 344, 46, 188, 96, 248, 4];
-
-const cameras = data.summary.cameras.map((camera, lane) => ({
-  ...camera,
-  ...data.lanes[lane],
-  lane,
-  hue: (HUES[lane % HUES.length] + 13 * Math.floor(lane / HUES.length)) % 360,
-  shift: camera.shift_seconds + camera.offset_seconds,
-}));
-const cameraByName = new Map(cameras.map((camera) => [camera.name, camera]));
-const cameraOf = (view) => cameraByName.get(view.camera);
-const sharedTime = (view) => view.time + cameraOf(view).shift;
-const inTimeOrder = [...keyframes].sort((a, b) => sharedTime(a) - sharedTime(b) || a.rank - b.rank);
-const chapterByRank = new Map((skim?.chapters ?? []).flatMap((c) => c.ranks.map((rank) => [rank, c])));
-
-const state = { length: keyframes.length, order: "time", span: data.span, outline: true, pointed: null };
+const NO_FILTERS = { length: keyframes.length, span: data.span, camera: "", kind: "", colour: "", like: null };
+const state = {
+  ...NO_FILTERS,
+  order: "time",
+  outline: true,
+  pointed: null,
+  open: null, // the keyframe in the viewer
+  still: null, // its view on the stage, or null for the video
+  enlarged: false,
+  playsAll: false, // the video plays the selection, not just the open event
+  playback: "stopped", // or playing, paused, ended
+  skimTime: 0,
+};
+const SELECTING = [...Object.keys(NO_FILTERS), "order"];
 const watchers = [];
 
 /** Call `draw` whenever one of the named parts of the state changes. */
@@ -28,114 +22,108 @@ function watch(names, draw) {
 }
 
 function update(changes) {
-  const changed = Object.keys(changes).filter((name) => state[name] !== changes[name]);
+  const before = { ...state };
   Object.assign(state, changes);
-  for (const { names, draw } of watchers) if (names.some((name) => changed.includes(name))) draw();
+  const changed = Object.keys(changes).filter((name) => state[name] !== before[name]);
+  for (const { names, draw } of watchers) if (names.some((name) => changed.includes(name))) draw(before);
 }
 
-/** The keyframes within the chosen length and the timeline's span. */
-function shown(order = state.order) {
-  const [from, to] = state.span;
-  return (order === "time" ? inTimeOrder : keyframes).filter((keyframe) => {
-    const { shift } = cameraOf(keyframe);
-    return keyframe.rank <= state.length && keyframe.end + shift >= from && keyframe.start + shift <= to;
+/** The keyframe's best view within the chosen camera and period, if it has one. */
+function faceOf(keyframe, [from, to] = state.span) {
+  return viewsOf(keyframe).find((view) => {
+    const { shift } = cameraOf(view);
+    return (!state.camera || view.camera === state.camera) && view.end + shift > from && view.start + shift < to;
   });
 }
 
-function element(tag, properties = {}, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.filter(Boolean));
-  return node;
+const isWanted = (subject) => ["kind", "colour"].every((name) => !state[name] || subject[name] === state[name]);
+const unlikeness = (a, b) => (a === b ? -1 : Math.hypot(...lookOf(a).map((value, axis) => value - lookOf(b)[axis])));
+
+/** The keyframes that the filters leave in a period, in the chosen order, with the events first. */
+function select(span = state.span, order = state.like ? "like" : state.order) {
+  const place = {
+    time: (keyframe) => sharedTime(faceOf(keyframe, span)),
+    rank: (keyframe) => keyframe.rank,
+    like: (keyframe) => unlikeness(keyframe, state.like),
+  }[order];
+  return keyframes
+    .slice(0, state.length)
+    .filter((keyframe) => faceOf(keyframe, span) && (!state.like || lookOf(keyframe).length))
+    .filter((keyframe) => !(state.kind || state.colour) || keyframe.subjects.some(isWanted))
+    .sort((a, b) => b.is_event - a.is_event || place(a) - place(b));
 }
 
-const two = (number) => String(number).padStart(2, "0");
+let selected = [];
+watch(SELECTING, () => (selected = select()));
 
-function stopwatch(seconds) {
-  const whole = Math.floor(Math.abs(seconds) + 1e-6);
-  const hours = Math.floor(whole / 3600);
-  const minutes = Math.floor(whole / 60) % 60;
-  return `${seconds <= -1 ? "−" : ""}${hours ? `${hours}:${two(minutes)}` : minutes}:${two(whole % 60)}`;
+/** A period within the footage. The whole of it is always `data.span` itself. */
+function withinFootage(from, to) {
+  const [first, last] = data.span;
+  if (from <= first && to >= last) return data.span;
+  return from < to && from < last && to > first ? [Math.max(from, first), Math.min(to, last)] : null;
 }
 
-function duration(seconds) {
-  if (seconds < 59.5) return `${+seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
-  const whole = Math.round(seconds);
-  const parts = { h: Math.floor(whole / 3600), min: Math.floor(whole / 60) % 60, s: whole % 60 };
-  return Object.entries(parts).flatMap(([unit, count]) => (count ? [count, unit] : [])).join(" ");
+function toAddress() {
+  const parts = {
+    length: state.length < keyframes.length && state.length,
+    period: state.span !== data.span && state.span.map((time) => +(wallZero + time).toFixed(3)).join("_"),
+    camera: state.camera,
+    kind: state.kind,
+    colour: state.colour,
+    like: state.like?.id,
+    order: state.order !== "time" && state.order,
+    event: state.open?.id,
+    view: state.open && state.still?.camera,
+  };
+  return `${new URLSearchParams(Object.entries(parts).filter(([, value]) => value))}`;
 }
 
-const spansDays = new Set(keyframes.map((keyframe) => keyframe.wall_time?.slice(0, 10))).size > 1;
-const clock = (view) => view.wall_time?.slice(spansDays ? 0 : 11, 19).replace("T", " ") ?? stopwatch(view.time);
-
-function cameraName(camera) {
-  const name = element("span", { className: "camera", title: camera.name }, element("bdi", {}, camera.name));
-  name.style.setProperty("--hue", camera.hue);
-  return name;
+function fromAddress() {
+  const parts = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  const [open, like] = [parts.event, parts.like].map((id) => keyframes.find((keyframe) => keyframe.id === id) ?? null);
+  if (parts.event && !open) warn("no-event", "The address names an event that is not in this summary.");
+  const offered = (name) => ([...$(name).options].some(({ value }) => value === parts[name]) ? parts[name] : "");
+  const [from, to] = (parts.period ?? "").split("_").map((seconds) => seconds - wallZero);
+  return {
+    length: clamp(parseInt(parts.length) || Infinity, 1, keyframes.length),
+    span: withinFootage(from, to) ?? data.span,
+    camera: offered("camera"),
+    kind: offered("kind"),
+    colour: offered("colour"),
+    like: like && lookOf(like).length ? like : null,
+    order: parts.order === "rank" ? "rank" : "time",
+    open,
+    still: (open && viewsOf(open).find((view) => view.camera === parts.view)) ?? null,
+  };
 }
 
-/** A picture that fits its container, with its subjects outlined. */
-function picture(view, source = view.image.replace("keyframes/", "thumbnails/")) {
-  const camera = cameraOf(view);
-  const image = element("img", { loading: "lazy", alt: `${view.camera} at ${clock(view)}`, src: source });
-  const frame = element("span", { className: "frame" }, image);
-  const shape = (width, height) => frame.style.setProperty("--aspect", width / height);
-  shape(camera.width, camera.height);
-  image.onload = () => shape(image.naturalWidth, image.naturalHeight);
-  for (const subject of view.subjects) {
-    const [left, top, right, bottom] = subject.box.map((edge) => 100 * edge);
-    const box = frame.appendChild(element("span", { className: "box" }));
-    box.style.inset = `${top}% ${100 - right}% ${100 - bottom}% ${left}%`;
-  }
-  return element("span", { className: "picture" }, frame);
+const ADDRESS_MILLISECONDS = 350; // browsers refuse a page that rewrites its address much more often
+const address = { step: "", written: -Infinity, timer: 0, isBeingRead: false };
+
+/** Each step is an entry in the history. A run of one kind, such as sliding or playing on, is one step. */
+function writeAddress(before) {
+  clearTimeout(address.timer);
+  if (address.isBeingRead) return;
+  const step = `${SELECTING.filter((name) => state[name] !== before[name])} ${Boolean(state.open)}`;
+  const isNew = step !== address.step || ["camera", "kind", "colour", "like"].some((name) => step.includes(name));
+  const write = () => {
+    history[isNew ? "pushState" : "replaceState"](null, "", `#${toAddress()}`);
+    address.written = performance.now();
+  };
+  address.step = step;
+  const wait = address.written + ADDRESS_MILLISECONDS - performance.now();
+  if (isNew || wait <= 0) write();
+  else address.timer = setTimeout(write, wait);
 }
 
-/** Clears a canvas at the screen's resolution. Gives its context, size and the theme's colours. */
-function prepare(canvas) {
-  const { clientWidth: width, clientHeight: height } = canvas;
-  canvas.width = Math.round(width * devicePixelRatio);
-  canvas.height = Math.round(height * devicePixelRatio);
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  const style = getComputedStyle(canvas);
-  const [ink, quiet, line, well, paper, tone] = ["ink", "quiet", "line", "well", "panel", "tone"].map((name) =>
-    style.getPropertyValue(`--${name}`),
-  );
-  pen.font = `11px ${style.fontFamily}`;
-  const colour = (camera, opacity = 1) => `hsl(${camera.hue} ${tone} / ${opacity})`;
-  return { pen, width, height, ink, quiet, line, well, paper, colour };
+function readAddress() {
+  clearTimeout(address.timer);
+  Object.assign(address, { isBeingRead: true, step: "" });
+  const { open, still, ...selection } = fromAddress();
+  update(selection);
+  if (open) openViewer(open, still);
+  else closeViewer();
+  address.isBeingRead = false;
 }
 
-const backdrops = new Map();
-
-/** Draws the slow, steady part of a cleared canvas, or copies it if nothing it depends on has changed. */
-function backdrop({ pen, width, height, ink }, dependsOn, draw) {
-  const { canvas } = pen;
-  if (!canvas.width || !canvas.height) return;
-  const key = [canvas.width, canvas.height, ink, dependsOn].join();
-  if (backdrops.get(canvas)?.key === key) return pen.drawImage(backdrops.get(canvas).copy, 0, 0, width, height);
-  draw();
-  const copy = element("canvas", { width: canvas.width, height: canvas.height });
-  copy.getContext("2d").drawImage(canvas, 0, 0);
-  backdrops.set(canvas, { key, copy });
-}
-
-function dot(pen, x, y, radius, fill, stroke) {
-  pen.beginPath();
-  pen.arc(x, y, radius, 0, 2 * Math.PI);
-  pen.fillStyle = fill;
-  pen.fill();
-  if (!stroke) return;
-  pen.strokeStyle = stroke;
-  pen.lineWidth = 1.5;
-  pen.stroke();
-}
-
-/** The keyframe of the mark nearest to the pointer, if one is within reach. */
-function markAt(marks, event) {
-  let [nearest, reach] = [null, event.pointerType === "touch" ? 24 : 14];
-  for (const { x, y, keyframe } of marks) {
-    const distance = Math.hypot(x - event.offsetX, y - event.offsetY);
-    if (distance < reach) [nearest, reach] = [keyframe, distance];
-  }
-  return nearest;
-}
+watch([...SELECTING, "open", "still"], writeAddress);

@@ -5,16 +5,13 @@ const AXIS_HEIGHT = 22;
 const EDGE = 8;
 const LANE_HEIGHT = cameras.length <= 6 ? 38 : cameras.length <= 12 ? 28 : 20;
 const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
-const DAY_SECONDS = 86400;
 const NARROWEST_SECONDS = 5;
 const peakActivity = Math.max(24, ...cameras.map((camera) => Math.max(...camera.activity)));
-const wallFormat =
-  data.wallZero !== null &&
-  new Intl.DateTimeFormat("sv", { timeZone: data.summary.timezone, dateStyle: "short", timeStyle: "medium" });
-let timelineMarks = [];
+let timelineMarks = [[], []]; // events, then other pictures
 let drag = null;
 
 const laneTop = (camera) => AXIS_HEIGHT + camera.lane * LANE_HEIGHT;
+const timelineMarkAt = (event) => markAt(timelineMarks[0], event) ?? markAt(timelineMarks[1], event);
 const timeAt = (x) => state.span[0] + ((x - EDGE) / (timeline.clientWidth - 2 * EDGE)) * (state.span[1] - state.span[0]);
 
 /** Round times within the span, and their labels. On a wall clock, round in the local time. */
@@ -22,17 +19,12 @@ function ticks(most) {
   const [from, to] = state.span;
   const least = (to - from) / most;
   const step = TICK_SECONDS.find((seconds) => seconds >= least) ?? Math.ceil(least / DAY_SECONDS) * DAY_SECONDS;
-  const wall = (time) => wallFormat.format(Math.round(data.wallZero + time) * 1000);
   const label = (time) => {
-    if (data.wallZero === null) return stopwatch(time);
+    if (!onWallClock) return stopwatch(time);
     const [day, hour] = wall(time).split(" ");
     return hour === "00:00:00" || step >= DAY_SECONDS ? day : hour.slice(0, step < 60 ? 8 : 5);
   };
-  let phase = 0;
-  if (data.wallZero !== null) {
-    const local = Date.parse(`${wall(from).replace(" ", "T")}Z`) / 1000;
-    phase = local - Math.round(data.wallZero + from) + data.wallZero;
-  }
+  const phase = onWallClock ? localSeconds(from) - Math.floor(wallZero + from + 5e-4) + wallZero : 0;
   const found = [];
   for (let time = Math.ceil((from + phase) / step) * step - phase; time <= to; time += step) found.push([time, label(time)]);
   return found;
@@ -45,12 +37,20 @@ function hatching(pen, colour) {
   return pen.createPattern(tile.canvas, "repeat");
 }
 
-function drawLane({ pen, width, well, quiet, line, colour }, camera, xOf, gaps) {
+function drawLane({ pen, width, well, quiet, line, paper, warning, colour }, camera, xOf, gaps) {
   const [top, height] = [laneTop(camera) + 2, LANE_HEIGHT - 4];
   pen.fillStyle = gaps;
   pen.fillRect(EDGE, top, width - 2 * EDGE, height);
   pen.fillStyle = well;
   for (const [start, end] of camera.covered) pen.fillRect(xOf(start), top, Math.max(xOf(end) - xOf(start), 1), height);
+
+  if (!camera.seconds) {
+    pen.fillStyle = paper;
+    pen.fillRect(EDGE, top, pen.measureText("No footage").width + 12, height);
+    pen.fillStyle = warning;
+    pen.fillText("No footage", EDGE + 2, top + height / 2 + 4);
+  }
+  if (!eventCount) return; // whatever moved was not worth a look
 
   const binSeconds = (data.span[1] - data.span[0]) / camera.activity.length;
   pen.beginPath();
@@ -84,22 +84,24 @@ function drawLanes(tools, xOf) {
 
 function drawTimeline() {
   const tools = prepare(timeline);
-  const { pen, width, height, ink, paper, colour } = tools;
+  const { pen, width, height, ink, quiet, paper, colour } = tools;
   const [from, to] = state.span;
   const xOf = (time) => EDGE + ((time - from) / (to - from)) * (width - 2 * EDGE);
   const placeOf = (view) => ({ x: xOf(sharedTime(view)), y: laneTop(cameraOf(view)) + LANE_HEIGHT / 2 });
 
   backdrop(tools, state.span, () => drawLanes(tools, xOf));
 
-  const listed = shown("time");
+  const listed = selected.filter((keyframe) => keyframe.is_event);
   const crowding = listed.length / cameras.length / width;
   const radius = crowding > 0.08 ? 2.5 : crowding > 0.025 ? 4 : 5.5;
   const others = listed.flatMap((keyframe) => keyframe.other_views.map((view) => ({ ...placeOf(view), keyframe, view })));
   const picks = listed.map((keyframe) => ({ ...placeOf(keyframe), keyframe, view: keyframe }));
+  const rest = selected.slice(listed.length).map((keyframe) => ({ ...placeOf(keyframe), keyframe, view: keyframe }));
+  for (const { x, y } of rest) dot(pen, x, y, 1.5, quiet);
   if (radius > 3) for (const { x, y, view } of others) dot(pen, x, y, radius * 0.55, paper, colour(cameraOf(view)));
   for (const { x, y, view } of picks) dot(pen, x, y, radius, colour(cameraOf(view)), radius > 3 && paper);
-  timelineMarks = radius > 3 ? [...picks, ...others] : picks;
-  for (const view of state.pointed ? [state.pointed, ...state.pointed.other_views] : []) {
+  timelineMarks = [radius > 3 ? [...picks, ...others] : picks, rest];
+  for (const view of state.pointed ? viewsOf(state.pointed) : []) {
     const { x, y } = placeOf(view);
     dot(pen, x, y, view === state.pointed ? 8 : 5.5, "transparent", ink);
   }
@@ -110,12 +112,16 @@ function drawTimeline() {
   }
 }
 
+/** A whole second, so that the period is exactly as written, unless the footage ends within one. */
+const roundTime = (time) => data.span.find((end) => Math.abs(end - time) < 1) ?? Math.round(wallZero + time) - wallZero;
+
 /** Show `seconds` around `middle`, without leaving the footage. */
 function zoom(middle, seconds) {
   const [first, last] = data.span;
   seconds = Math.max(seconds, NARROWEST_SECONDS);
-  const from = Math.min(Math.max(middle - seconds / 2, first), last - seconds);
-  update({ span: seconds >= (last - first) * 0.999 ? data.span : [from, from + seconds] });
+  const from = clamp(middle - seconds / 2, first, last - seconds);
+  if (seconds >= (last - first) * 0.999) return update({ span: data.span });
+  update({ span: withinFootage(...[from, from + seconds].map(roundTime)) });
 }
 
 function zoomBy(factor, move = 0) {
@@ -125,22 +131,22 @@ function zoomBy(factor, move = 0) {
 }
 
 function stepPointed(step) {
-  const listed = inTimeOrder.filter((keyframe) => keyframe.rank <= state.length);
+  const listed = select(data.span, "time");
   const here = listed.indexOf(state.pointed);
-  const pointed = here < 0 ? shown("time").at(step > 0 ? 0 : -1) : listed[Math.min(Math.max(here + step, 0), listed.length - 1)];
+  const pointed = here < 0 ? select(state.span, "time").at(step > 0 ? 0 : -1) : listed[clamp(here + step, 0, listed.length - 1)];
   if (!pointed) return;
   update({ pointed });
   if (sharedTime(pointed) < state.span[0] || sharedTime(pointed) > state.span[1]) zoomBy(1);
 }
 
-watch(["length", "span", "pointed"], drawTimeline);
+watch([...SELECTING, "pointed"], drawTimeline);
 watch(["span"], () => {
   $("zoom-all").ariaPressed = state.span === data.span;
 });
 watch(["pointed"], () => {
   const keyframe = state.pointed;
-  const hint = `${keyframes.length ? "A dot opens its keyframe. " : ""}Drag to zoom.`;
-  $("pointed").textContent = keyframe ? `Keyframe ${keyframe.rank}: ${keyframe.camera} at ${clock(keyframe)}` : hint;
+  const hint = `${keyframes.length ? "A dot opens its event. " : ""}Drag to choose a period.`;
+  $("pointed").textContent = keyframe ? `${cameraOf(keyframe).brief} at ${clock(keyframe)}` : hint;
   timeline.style.cursor = keyframe ? "pointer" : "";
 });
 
@@ -150,11 +156,11 @@ $("lane-names").append(...cameras.map((camera) => element("li", {}, cameraName(c
 
 timeline.onpointerdown = (event) => {
   if (event.button) return;
-  drag = { from: event.offsetX, to: event.offsetX, moved: false, keyframe: markAt(timelineMarks, event) };
+  drag = { from: event.offsetX, to: event.offsetX, moved: false, mark: timelineMarkAt(event) };
   timeline.setPointerCapture(event.pointerId);
 };
 timeline.onpointermove = (event) => {
-  if (!drag) return update({ pointed: markAt(timelineMarks, event) });
+  if (!drag) return update({ pointed: timelineMarkAt(event)?.keyframe ?? null });
   drag.to = event.offsetX;
   drag.moved ||= Math.abs(drag.to - drag.from) > 8;
   drawTimeline();
@@ -163,12 +169,12 @@ let tapped = null;
 timeline.onpointerup = timeline.onpointercancel = (event) => {
   const ended = event.type === "pointerup" && drag;
   drag = null;
-  tapped = ended && !ended.moved && ended.keyframe;
+  tapped = ended && !ended.moved && ended.mark;
   if (ended?.moved) zoom(timeAt((ended.from + ended.to) / 2), Math.abs(timeAt(ended.to) - timeAt(ended.from)));
   drawTimeline();
 };
 // Opening on the click, which follows the pointer's release, keeps a tap from also hitting the viewer.
-timeline.onclick = () => tapped && openViewer(tapped);
+timeline.onclick = () => void (tapped && openViewer(tapped.keyframe, tapped.view === tapped.keyframe ? null : tapped.view));
 timeline.onpointerleave = () => update({ pointed: null });
 timeline.onkeydown = (event) => {
   const open = () => state.pointed && openViewer(state.pointed);

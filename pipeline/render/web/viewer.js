@@ -1,118 +1,143 @@
-// The viewer: one keyframe at full size with its other views, or the skim playing it.
+// The viewer: one event with all its views, as a picture or in the video.
 
 const viewer = $("viewer");
-const video = $("video");
-const LEAD_IN_SECONDS = 4;
-const PAST_THE_CUT_SECONDS = 0.002; // players round times, and must not land on the frame before
-let viewed = null;
+let opener = null;
+let hasBeenClicked = false;
 
-function showFacts(view) {
-  const facts = {
-    Time: view.wall_time?.replace("T", " ") ?? stopwatch(view.time),
-    "In view": viewed.is_event && `${duration(view.end - view.start)}, from ${duration(view.time - view.start)} before this frame`,
-    Source: `${view.file} at ${stopwatch(view.file_time)}`,
-    Picture: view.degraded && "A small copy from the store, as the source could not be used",
-  };
-  const rows = Object.entries(facts).filter(([, value]) => value);
-  $("facts").replaceChildren(...rows.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
-  $("viewer-title").replaceChildren(
-    element("span", { className: "quiet" }, `#${viewed.rank}`),
-    cameraName(cameraOf(view)),
-    element("time", {}, clock(view)),
-  );
+/** Opens the picture from one view or, by default, plays the event where the video has it. */
+function openViewer(keyframe, still = null) {
+  const face = faceOf(keyframe) ?? keyframe;
+  if (!still && face === keyframe && stretchesOf([keyframe]).length) play(keyframe);
+  else update({ open: keyframe, still: still ?? face, enlarged: false, playsAll: false, playback: "stopped" });
 }
 
-/** Put a view's still picture on the stage or, given null, the video. */
-function stage(view) {
-  $("still").replaceChildren(view ? picture(view, view.image) : "");
-  $("still").hidden = !view;
-  if (video) video.hidden = Boolean(view);
-  if (view) video?.pause();
-  for (const button of $("strip").children) button.ariaPressed = button.view === view;
-  showFacts(view ?? viewed);
-}
-
-function describe(keyframe) {
-  viewed = keyframe;
-  const buttons = [keyframe, ...keyframe.other_views].map((view) =>
-    element("button", { className: "other", view, onclick: () => stage(view) }, picture(view), cameraName(cameraOf(view))),
-  );
-  if (chapterByRank.has(keyframe.rank)) {
-    const face = element("span", { className: "picture" }, element("span", { className: "triangle" }));
-    buttons.unshift(element("button", { className: "other", view: null, onclick: () => playFrom(skimTimeOf(keyframe)) }, face, "Skim"));
-  }
-  const hadFocus = $("strip").contains(document.activeElement);
-  $("strip").replaceChildren(...buttons);
-  if (hadFocus) buttons[0].focus();
-}
-
-/** Where the skim shows a time of the chapter's camera, or the footage next after it. */
-function skimTimeAt(chapter, time) {
-  const excerpt = chapter.excerpts.find(({ end }) => time < end) ?? chapter.excerpts.at(-1);
-  return excerpt.skim_time + Math.max(time - excerpt.start, 0);
-}
-
-/** Where to play a keyframe from: its chapter's start, unless it shares the chapter with earlier events. */
-function skimTimeOf(keyframe) {
-  const chapter = chapterByRank.get(keyframe.rank);
-  const isFirst = chapter.ranks.every((rank) => keyframes[rank - 1].time >= keyframe.time);
-  return isFirst ? chapter.skim_time : skimTimeAt(chapter, Math.max(keyframe.start, keyframe.time - LEAD_IN_SECONDS));
-}
-
-function playFrom(skimTime) {
-  stage(null);
-  video.currentTime = skimTime + PAST_THE_CUT_SECONDS;
-  // Pausing before playback has begun rejects the promise, and needs no answer.
-  video.play().catch((error) => error.name === "NotSupportedError" && stage(viewed));
-}
-
-function openViewer(keyframe) {
-  describe(keyframe);
-  if (!viewer.open) viewer.showModal();
-  if (chapterByRank.has(keyframe.rank)) playFrom(skimTimeOf(keyframe));
-  else stage(keyframe);
+function closeViewer() {
+  update({ open: null, still: null, playback: "stopped" });
 }
 
 function stepViewer(step) {
-  const listed = shown();
-  if (listed.length) openViewer(listed.at((listed.indexOf(viewed) + step) % listed.length));
+  if (selected.length) openViewer(selected.at((selected.indexOf(state.open) + step) % selected.length));
 }
 
-const playable = () => keyframes.slice(0, state.length).filter((keyframe) => chapterByRank.has(keyframe.rank));
+/** The view whose picture is on the stage. A video that has ended gives way to its event's picture. */
+const staged = () => state.still ?? (state.playback === "ended" ? state.open : null);
 
-/** Keep the details in step with the video, and skip the chapters that the slider leaves out. */
-function followVideo() {
-  if (!viewer.open || video.hidden || video.seeking) return;
-  const now = video.currentTime;
-  const chapter = skim.chapters.findLast(({ skim_time }) => skim_time <= now + PAST_THE_CUT_SECONDS);
-  const wanted = ({ ranks }) => ranks[0] <= state.length;
-  if (!wanted(chapter) && !video.paused) {
-    const following = skim.chapters.find((later) => later.skim_time > now && wanted(later));
-    return following ? playFrom(following.skim_time) : video.pause();
+function drawDialog(before) {
+  if (state.open && !viewer.open) {
+    [opener, hasBeenClicked] = [document.activeElement, false];
+    viewer.showModal();
+  } else if (!state.open && before?.open) {
+    viewer.close();
+    if (document.fullscreenElement) document.exitFullscreen();
+    const card = (opener === document.body || $("cards").contains(opener)) && cardOf(before.open);
+    if (!card) return;
+    card.focus({ preventScroll: true });
+    const { top, bottom } = card.getBoundingClientRect();
+    if (bottom < $("controls").offsetHeight || top > innerHeight) card.scrollIntoView({ block: "center" });
   }
-  const begun = chapter.ranks
-    .map((rank) => keyframes[rank - 1])
-    .filter((keyframe) => skimTimeOf(keyframe) <= now + PAST_THE_CUT_SECONDS)
-    .sort((a, b) => skimTimeOf(b) - skimTimeOf(a));
-  if (!begun.length || (begun.includes(viewed) && skimTimeOf(viewed) === skimTimeOf(begun[0]))) return;
-  describe(begun[0]);
-  stage(null);
 }
 
-if (video) {
-  video.ontimeupdate = followVideo;
-  $("play").onclick = () => openViewer(playable().reduce((a, b) => (skimTimeOf(b) < skimTimeOf(a) ? b : a)));
-  watch(["length"], () => {
-    const chapters = new Set(playable().map((keyframe) => chapterByRank.get(keyframe.rank)));
-    $("skim-length").textContent = stopwatch(Math.round([...chapters].reduce((sum, { seconds }) => sum + seconds, 0)));
-  });
+function drawStrip() {
+  const keyframe = state.open;
+  if (!keyframe) return;
+  const choice = (view, onclick, ...parts) => element("button", { className: "other", ariaPressed: view === state.still, onclick }, ...parts);
+  const buttons = viewsOf(keyframe).map((view) => choice(view, () => openViewer(keyframe, view), picture(view), cameraName(cameraOf(view))));
+  if (stretchesOf([keyframe]).length) {
+    const face = element("span", { className: "picture" }, element("span", { className: "triangle" }));
+    buttons.unshift(choice(null, () => play(keyframe), face, "Video"));
+  }
+  const focused = [...$("strip").children].indexOf(document.activeElement);
+  $("strip").replaceChildren(...buttons);
+  if (focused >= 0) (buttons[focused] ?? buttons[0]).focus();
+  $("like").hidden = !hasLookalikes || !lookOf(keyframe).length;
 }
+
+function drawStage() {
+  if (!state.open) return;
+  const view = staged();
+  if ($("still").view !== view) $("still").replaceChildren(view ? picture(view, view.image) : "");
+  Object.assign($("still"), { view, hidden: !view });
+  $("still").classList.toggle("enlarged", Boolean(view) && state.enlarged);
+  Object.assign($("enlarge"), { hidden: !view, ariaPressed: state.enlarged });
+  $("save-picture").href = (view ?? state.open).image;
+  if (!skim) return;
+  video.hidden = Boolean(view);
+  $("player").hidden = Boolean(state.still);
+}
+
+/** What is known of the picture, of the paused frame or, while the video plays, of its event. */
+function drawFacts() {
+  if (!state.open) return;
+  const isPaused = state.playback === "paused";
+  const event = state.still ?? state.open;
+  const view = isPaused ? frameAt(state.skimTime) : event;
+  const camera = cameraOf(view);
+  const time = (seconds) => (camera.hasWallClock ? wall : stopwatch)(seconds);
+  const seen = [event.start, event.end].map((seconds) => timeText(seconds + camera.shift, camera.hasWallClock));
+  const facts = {
+    [isPaused ? "Paused at" : "Time"]: time(sharedTime(view)),
+    "Camera’s clock": Math.abs(camera.correction) >= 0.5 && time(sharedTime(view) - camera.correction),
+    "In view": state.open.is_event && `${seen.join(" to ")} (${duration(event.end - event.start)})`,
+    Source: `${view.file} at ${stopwatch(view.file_time)}`,
+    Picture: view.degraded && "A small copy, as the recording could not be read",
+    Video: video?.error && `${skim.video} is missing, or cannot be played`,
+  };
+  const rows = Object.entries(facts).filter(([, value]) => value);
+  const kin = selected.filter((keyframe) => keyframe.is_event === state.open.is_event);
+  const place = kin.includes(state.open) ? ` ${figure(kin.indexOf(state.open) + 1)} of ${figure(kin.length)}` : "";
+  const title = `${state.open.is_event ? "Event" : "Picture"}${place}`;
+  // Text that stays the same is left alone, so that it can be selected and copied.
+  const key = `${title} ${rows}`;
+  if ($("facts").key === key) return;
+  $("facts").key = key;
+  $("facts").replaceChildren(...rows.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
+  $("viewer-title").replaceChildren(element("span", { className: "quiet" }, title), cameraName(camera, camera.name), element("time", {}, clock(view)));
+}
+
+/** Switches between fitting the stage and full size, around a point given as fractions of the picture. */
+function enlarge(x = 0.5, y = 0.5) {
+  update({ enlarged: !state.enlarged });
+  const area = $("still").firstChild;
+  area.scrollTo(x * area.scrollWidth - area.clientWidth / 2, y * area.scrollHeight - area.clientHeight / 2);
+}
+
+watch(["open"], drawDialog);
+watch(["open", "still"], drawStrip);
+watch(["open", "still", "playback", "enlarged"], drawStage);
+watch(["open", "still", "playback"], drawFacts);
+watch(["skimTime"], () => state.playback === "paused" && drawFacts());
+
 $("previous").onclick = () => stepViewer(-1);
 $("next").onclick = () => stepViewer(1);
-$("close").onclick = () => viewer.close();
-viewer.onclose = () => video?.pause();
-viewer.onclick = (event) => event.target === viewer && viewer.close();
+$("close").onclick = viewer.oncancel = closeViewer;
+$("like").onclick = () => showLike(state.open);
+$("enlarge").onclick = () => enlarge();
+$("still").onclick = (event) => {
+  const { left, top, width, height } = $("still").querySelector(".frame").getBoundingClientRect();
+  enlarge((event.clientX - left) / width, (event.clientY - top) / height);
+};
+$("full-screen").hidden = !document.fullscreenEnabled;
+$("full-screen").onclick = () => $("screen").requestFullscreen();
+
+// The second half of a double click on a card lands on the viewer that the first half opened.
+viewer.addEventListener(
+  "click",
+  (event) => {
+    hasBeenClicked ||= event.detail < 2;
+    if (hasBeenClicked) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  },
+  { capture: true },
+);
+// A drag that selects text may end on the backdrop.
+viewer.onpointerdown = (event) => void (viewer.pressed = event.target);
+viewer.onclick = (event) => void (event.target === viewer && viewer.pressed === viewer && closeViewer());
 viewer.onkeydown = (event) => {
+  if (event.altKey || event.ctrlKey || event.metaKey || event.target.matches("select")) return;
   const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (step && event.target !== video && !event.altKey) stepViewer(step);
+  if (step && !event.target.matches("input") && !state.enlarged) stepViewer(step);
+  if (event.key !== " " || state.still) return;
+  event.preventDefault();
+  if (!event.repeat) togglePlayback();
 };

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from numbered import read_number
 
 from mvsum.render.canvas import arrange
-from mvsum.render.lettering import label
+from mvsum.render.lettering import brief_names, label
 
 
 def decode(path):
@@ -191,6 +191,21 @@ def test_a_skim_of_lost_sources_comes_from_the_store(tmp_path):
     assert [read_number(picture) for _, picture in pictures] == [170, 180, 190, *range(200, 210)]
     assert seconds == 4
     assert "3.0 s of video in the skim" in summary.notes[0]
+
+
+def test_long_names_that_begin_alike_get_different_labels():
+    names = [f"Warehouse north building, floor {floor}, loading dock {n}" for floor in "AB" for n in (1, 2)]
+    briefs = brief_names([*names, "Gate"])
+    assert briefs == ["…A, …dock 1", "…A, …dock 2", "…B, …dock 1", "…B, …dock 2", "Gate"]
+    labels = [label(name, 1, "0:01", 14, 200, brief) for name, brief in zip(names, briefs, strict=False)]
+    assert len({picture.tobytes() for picture in labels}) == 4
+    assert label(names[0], 1, "0:01", 14, 900, briefs[0]) == label(names[0], 1, "0:01", 14, 900)
+
+
+@given(st.lists(st.lists(st.sampled_from(["north ", "gate-", "1", "A_", "門"])).map("".join), unique=True))
+@settings(derandomize=True, deadline=None)
+def test_brief_names_stay_distinct(names):
+    assert len(set(brief_names(names))) == len(names)
 
 
 def test_any_name_makes_a_label_and_a_chapter(tmp_path):
