@@ -10,8 +10,6 @@ import hashlib
 import os
 import re
 import shutil
-import sys
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -21,6 +19,7 @@ import msgspec
 from mvsum.model.errors import MvsumError, UsageError
 from mvsum.query.cuts import SKIM_FILE
 from mvsum.render.exports import check_exports
+from mvsum.storage.files import replace_file
 
 SUMMARY_FILE = "summary.json"
 PAGE_FILE = "index.html"
@@ -33,8 +32,6 @@ _FILES = (SUMMARY_FILE, PAGE_FILE, CSV_FILE, SHEET_FILE, SKIM_FILE, OTIO_FILE)
 _PICTURE = re.compile(rf"({'|'.join(PICTURE_FOLDERS)})/[0-9-]{{1,20}}\.jpg")
 _PRIVATE = ".mvsum"
 _RECORD, _LOCK, _NEW, _OLD = (f"{_PRIVATE}/{name}" for name in ("files.json", "lock", "new", "old"))
-_WAITS_SECONDS = (0.01, 0.05, 0.2, 0.5, 1.0, 2.0) if sys.platform == "win32" else ()
-"""Windows refuses to move a file while a virus scanner or an indexer has it open."""
 
 Record = dict[str, list[str]]
 
@@ -81,15 +78,6 @@ def replacing(out: str | os.PathLike[str]) -> Iterator[Path]:
 def _clear_work(folder: Path) -> None:
     for name in (_NEW, _OLD):
         shutil.rmtree(folder / name, ignore_errors=True)
-
-
-def _move(source: Path, target: Path) -> None:
-    for seconds in _WAITS_SECONDS:
-        with contextlib.suppress(PermissionError):
-            source.replace(target)
-            return
-        time.sleep(seconds)
-    source.replace(target)
 
 
 def _digest(path: Path) -> str:
@@ -150,7 +138,7 @@ def _write_record(folder: Path, record: Record) -> None:
         file.write(msgspec.json.encode(record))
         file.flush()
         os.fsync(file.fileno())
-    _move(draft, folder / _RECORD)
+    replace_file(draft, folder / _RECORD)
 
 
 def _is_ours(folder: Path, name: str, record: Record) -> bool:
@@ -189,11 +177,11 @@ def _swap(folder: Path) -> None:
     try:
         for source, target in moves:
             begun.append((source, target))
-            _move(source, target)
+            replace_file(source, target)
     except BaseException:
         for source, target in reversed(begun):
             if not source.exists():
-                _move(target, source)
+                replace_file(target, source)
         raise
     _write_record(folder, new)
     for parent in {(folder / name).parent for name in old if "/" in name}:

@@ -123,7 +123,7 @@ def _data(summary: "Summary") -> dict[str, Any]:
             {"camera": scope.camera(frame.camera).name, "time": frame.time, "image": image, "subjects": []}
             for frame, image in ([] if summary.keyframes else glimpses(scope))
         ],
-        "points": _points(scope) if summary.event_count > 1 else [],
+        "points": _points(scope),
         "places": [_place(pick.best.position) for pick in summary.picks],
         "looks": _looks(summary),
         **_playback(summary),

@@ -194,7 +194,7 @@ def test_a_tampered_record_deletes_nothing_else(yard, tmp_path):
 @pytest.mark.parametrize("moves", [0, 5, 14])
 def test_a_save_that_fails_among_its_moves_is_undone(yard, tmp_path, monkeypatch, fault, moves):
     yard.summarize(keyframes=2).save(tmp_path)
-    before, move, count = contents(tmp_path), Path.replace, iter(range(99))
+    before, move, count = contents(tmp_path), os.replace, iter(range(99))
 
     def failing(source, target):
         if next(count) == moves:
@@ -202,7 +202,7 @@ def test_a_save_that_fails_among_its_moves_is_undone(yard, tmp_path, monkeypatch
         return move(source, target)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "replace", failing)
+        patch.setattr(os, "replace", failing)
         with pytest.raises(MvsumError if isinstance(fault, OSError) else KeyboardInterrupt):
             yard.summarize(cameras="shed").save(tmp_path)
     record = {".mvsum/files.json": None}
@@ -241,15 +241,15 @@ def test_an_emptied_record_costs_the_user_no_file(yard, tmp_path):
 
 
 def test_a_file_that_windows_holds_for_a_moment_is_moved_later(yard, tmp_path, monkeypatch):
-    move, refusals = Path.replace, itertools.cycle([True, True, False])
+    move, refusals = os.replace, itertools.cycle([True, True, False])
 
     def held(source, target):
         if next(refusals):
             raise PermissionError(errno.EACCES, "Access is denied")
         return move(source, target)
 
-    monkeypatch.setattr(Path, "replace", held)
-    monkeypatch.setattr(folder, "_WAITS_SECONDS", (0, 0))
+    monkeypatch.setattr(os, "replace", held)
+    monkeypatch.setattr("mvsum.storage.files.REPLACE_PAUSES_SECONDS", [0, 0])
     yard.summarize(keyframes=1).save(tmp_path)
     assert os.listdir(tmp_path / "keyframes") == ["001.jpg"]
 
