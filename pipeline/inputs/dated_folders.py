@@ -9,6 +9,11 @@ from mvsum.model.zones import instants
 
 OTHER_DATE = r"(?P<a>\d\d?)(?P<mark>[-_.])(?P<b>\d\d?)(?P=mark)(?P<c>(?:19|20)\d\d|\d\d)"
 """One that does not begin with a year of four digits."""
+DAY_IN_NAME = re.compile(
+    r"[-_. ]*(?<![^-_. ])(?P<day>20\d\d(?P<mark>[-_.]?)(?:0[1-9]|1[0-2])(?P=mark)[0-3]\d)"
+    r"(?:[-_T ]\d\d(?:[-_.:]?\d\d){1,2}(?:_[\dA-F]{4}\b|_[\dA-F]{4}(?=_))?)?(?![^-_. ])"
+)
+"""Among other words, with any time and event number after it."""
 SLACK = timedelta(minutes=1)
 """A recorder that keeps the moments before a trigger files them under the trigger's hour."""
 
@@ -121,7 +126,7 @@ def without_dates(folder: str, span: tuple[datetime, datetime] | None = None) ->
             period and span and period.depth <= 3 <= depth and span[1] < period.start < span[1] + _MONTH
         )
         if not (period and (period.is_certain or is_filed_late or (span and period.holds(*span)))):
-            names.append(name)
+            names.append(name if period else DAY_IN_NAME.sub("", name).lstrip("-_ ") or name)
         elif len(names[-1]) == 5 and names[-1] in (name[:5], name[-5:]):
             names.pop()  # a month such as 26-03, known only by the day within it
     return "/".join(names)

@@ -85,6 +85,7 @@ LAYOUTS = (
         r"(?:/Mp4Record(?:/[^/]+)?)?",
     ),
     _layout("Hikvision export", r"(?P<camera>(?:ch|D)\d+)_0\d{16}"),
+    _layout("ZoneMinder", r"\d+-video", "/%y/%m/%d/%H/%M/%S"),
     _layout("GoPro", r"G(?:OPR|[HXPL](?P<chapter>\d\d))(?P<recording>\d{4})"),
 )
 """Those that mean more than their paths say. Any other path is read by `read_times`."""

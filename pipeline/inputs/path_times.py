@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
-from mvsum.inputs.dated_folders import OTHER_DATE, Filed, filed, period_of, readings_of
+from mvsum.inputs.dated_folders import DAY_IN_NAME, OTHER_DATE, Filed, filed, period_of, readings_of
 
 _EPOCH_DAY = datetime(1970, 1, 1)
 
@@ -15,7 +15,10 @@ def _compile(expression: str) -> re.Pattern[str]:
     return re.compile(expression, re.IGNORECASE | re.ASCII)
 
 
-_YEAR_FIRST = r"(?<!\d)(?P<Y>(?:19|20)\d\d)[-_.y]?(?P<m>\d\d)[-_.m]?(?P<d>\d\d)d?"
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?<![a-z])(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}"
+_YEAR = r"(?P<Y>(?:19|20)\d\d)"
+_YEAR_FIRST = rf"(?<!\d){_YEAR}[-_.y]?(?P<m>\d\d)[-_.m]?(?P<d>\d\d)d?"
 _AT = r"(?:(?P<iso>T)|[-_., ]{0,3}| at )"
 _HOUR = r"(?P<H>\d\d|(?<!\d)\d(?!\d))[-_.:h]?(?P<M>[0-5]\d)"
 _SECOND = r"[-_.:m]?(?P<S>[0-5]\d)(?:\.(?P<f>\d{1,6})|s(?![a-z]))?"
@@ -29,7 +32,10 @@ WHOLE_STAMP = _compile(_YEAR_FIRST + _AT + _HOUR + _SECOND + _HALF)
 _DATED = (
     WHOLE_STAMP,
     _compile(rf"{_YEAR_FIRST}{_AT}{_HOUR}(?!\d){_HALF}"),
+    _compile(rf"(?<!\d)(?=\d\d?\D\d\d\D\d\d){_HOUR}{_SECOND}{_HALF}[-_, ]+{_YEAR_FIRST}(?!\d)"),
     _compile(rf"(?<!\d){OTHER_DATE}(?:[_, T]+|(?<=\d{{4}})-| at ){_HOUR}(?:{_SECOND})?(?!\d){_HALF}"),
+    _compile(rf"(?<!\d)(?P<d>\d\d?)[-_. ]*{_MONTH}[-_., ]*{_YEAR}{_AT}{_HOUR}(?:{_SECOND})?(?!\d){_HALF}"),
+    _compile(rf"{_MONTH}[-_. ]*(?P<d>\d\d?)[-_., ]+{_YEAR}{_AT}{_HOUR}(?:{_SECOND})?(?!\d){_HALF}"),
 )
 _SHORT_YEAR = _compile(rf"(?<!\d)(?P<y>[123]\d)(?P<m>\d\d)(?P<d>\d\d)[-_]{_HOUR}{_SECOND}(?!\d)")
 _TIME_OF_DAY = _compile(rf"(?<![\d.]){_HOUR}{_SECOND}(?!\d){_HALF}")
@@ -39,7 +45,9 @@ _LAST_FIELD = _compile(r"^(?P<S>[0-5]\d)(?=$|\[)")
 _POSIX = _compile(r"(?<![a-z\d])(?P<s>1[4-9]\d{8})(?:\.?(?P<f>\d{3}|\d{6}))?(?![a-z\d])(?:[-_.]\d+)*")
 _UNTIL = _compile(r"[-_~ ]*(?:to[-_ ])?")
 _FLAGS = _compile(r"\[\w]\[\d+@\d+]\[(?:0|(?P<sub>\d))]|_(?:main|(?P<named_sub>(?:extra|sub)\d?))_$")
-_SERIAL = _compile(r"(?:^|[-_. ]+)((?=[a-f]*\d)[a-f\d]{4,}|\d{3,})(?![a-z\d])")
+_SERIAL = _compile(
+    r"(?:^|[-_ ]+|(?<!\d)\.)((?=[a-f]*\d)[a-f\d]{4,}|[a-z]{0,2}\d{5,}|\d{3,}|^\d+$)(?![a-z\d]|\.\d)"
+)
 
 
 class Reading(NamedTuple):
@@ -65,6 +73,8 @@ class Reading(NamedTuple):
 
 def read_times(folder: str, stems: Sequence[str]) -> list[Reading | None]:
     """For each name in a folder, less its suffix. The name has the word, and the folders fill in the rest."""
+    if len(filed(folder).fields) < 3 and (day := DAY_IN_NAME.search(folder.rpartition("/")[2])):
+        folder = f"/{day['day']}"
     known = filed(folder).fields
     forms = [*_DATED, *([] if len(known) >= 3 else [_SHORT_YEAR])]
     if len(known) >= 3:
@@ -145,7 +155,8 @@ def _start(folders: Filed, match: re.Match[str]) -> tuple[datetime, int, tuple[d
     clock = [int(get(code) or 0) for code in "HMS" if code in match.re.groupindex]
     depth = 0 if get("d") or get("c") else 3 if get("H") else 4 if get("M") else 5
     if get("d"):
-        known, days = (int(get("Y") or "20" + match["y"]), int(match["m"]), int(match["d"])), ()
+        month = int(get("m") or _MONTHS.index(match["month"].lower()) + 1)
+        known, days = (int(get("Y") or "20" + match["y"]), month, int(match["d"])), ()
     elif get("c"):
         if not any(days := readings_of(re.match(OTHER_DATE, match[0]))):  # type: ignore[arg-type]
             raise ValueError(match[0])

@@ -60,6 +60,8 @@ TREES = {
     "dated names in folders": (f"a/VID_{T0}.mp4 a/VID_{T1}.mp4 b/{T0}.mp4", {"a": 2, "b": 1}),
     "dated names in one folder": (f"x/a-{T0}.mp4 x/a-{T1}.mp4 x/b-{T0}.mp4", {"a": 2, "b": 1}),
     "counter after the time": (f"a_{T0}_001.mp4 a_{T1}_002.mp4", {"a": 2}),
+    "short counter after the time": (f"a_{T0}-1.mp4 a_{T1}-2.mp4", {"a": 2}),
+    "days among words": (f"a_2026-03-14/VID_{T0}.mp4 a_2026-03-15/VID_{T1}.mp4", {"a": 2}),
     "channel after the time": (f"a_{T0}_101.mp4 a_{T0}_102.mp4", {"a_101": 1, "a_102": 1}),
     "event numbers": (" ".join(f"a/{n}-2026031409{n}000.mkv" for n in range(6)), {"a": 6}),
     "copies": (f"a.mp4 a(1).mp4 ch01_{T0}.mp4 ch01_{T0}(1).mp4 ch01_{T0}.dav", {"a": 1, "ch01": 1}),
