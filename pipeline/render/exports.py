@@ -12,7 +12,7 @@ from mvsum.query.clock import SharedClock
 from mvsum.query.cuts import reels
 
 if TYPE_CHECKING:
-    from mvsum.summary import Summary
+    from mvsum.query.contents import Contents
 
 EXPORTS = ("csv", "otio")
 _COLUMNS = ("rank", "camera", "time", "start", "end", "file", "file_time", "wall_time", "image", "is_event")
@@ -49,7 +49,7 @@ def write_csv(keyframes: Sequence[Keyframe], path: Path) -> None:
             writer.writerow(map(_cell, [*(getattr(keyframe, column) for column in _COLUMNS), others]))
 
 
-def write_otio(summary: "Summary", path: Path) -> None:
+def write_otio(summary: "Contents", path: Path) -> None:
     """One track that refers to the sources: the skim's edit, or each keyframe's span in time order."""
     import opentimelineio as otio
 

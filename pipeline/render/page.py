@@ -22,7 +22,7 @@ from mvsum.render.pictures import each_picture, glimpses, shrunk
 from mvsum.render.sources import Sources
 
 if TYPE_CHECKING:
-    from mvsum.summary import Summary
+    from mvsum.query.contents import Contents
 
 _WEB = Path(__file__).with_name("web")
 _SCRIPTS = ("data", "state", "elements", "filters", "cards", "timeline", "charts", "player", "viewer", "main")
@@ -79,12 +79,12 @@ def _place(position: Any) -> list[float]:
     return [float(f"{value:.4g}") for value in position or ()]
 
 
-def _looks(summary: "Summary") -> list[list[float]]:
+def _looks(summary: "Contents") -> list[list[float]]:
     """A descriptor for each keyframe, or an empty one. "More like this" sorts by Euclidean distance."""
     return [_place(pick.best.position) if pick.is_event else [] for pick in summary.picks]
 
 
-def _playback(summary: "Summary") -> dict[str, Any]:
+def _playback(summary: "Contents") -> dict[str, Any]:
     """Where the skim shows each rank, and each picture of an image sequence."""
     parts = {rank: part for cut in summary.cuts for rank, part in zip(cut.ranks, cut.parts, strict=True)}
     pictures = [
@@ -97,7 +97,7 @@ def _playback(summary: "Summary") -> dict[str, Any]:
     return {"parts": parts, "pictures": pictures}
 
 
-def _data(summary: "Summary") -> dict[str, Any]:
+def _data(summary: "Contents") -> dict[str, Any]:
     scope, clock = summary.scope, SharedClock(summary.scope)
     ends = [t + scope.to_shared(c) for c in scope.windows for span in scope.covered(c) for t in span]
     start = min(ends, default=0.0)
@@ -130,7 +130,7 @@ def _data(summary: "Summary") -> dict[str, Any]:
     }
 
 
-def write_page(summary: "Summary", path: Path) -> None:
+def write_page(summary: "Contents", path: Path) -> None:
     """One file with its style, script and data inside, since a page opened from disk can fetch nothing."""
     sources = ((_WEB / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
     script = '"use strict";\n' + "\n".join(sources)
@@ -152,7 +152,7 @@ def write_page(summary: "Summary", path: Path) -> None:
     path.write_text(page, encoding="utf-8")
 
 
-def notebook_view(summary: "Summary") -> str:
+def notebook_view(summary: "Contents") -> str:
     """The first keyframes as HTML that holds its pictures and needs no script."""
 
     def embed(picture: Image.Image, _: str) -> str:

@@ -21,11 +21,11 @@ from mvsum.render.sheet import write_sheet
 from mvsum.render.sources import Sources
 
 if TYPE_CHECKING:
-    from mvsum.summary import Summary
+    from mvsum.query.contents import Contents
 
 
 def save(
-    summary: "Summary",
+    summary: "Contents",
     out: str | os.PathLike[str],
     exports: str | Sequence[str],
     progress: bool | Progress | None,
@@ -53,7 +53,7 @@ def save(
     return summary.document
 
 
-def _with_relative_paths(summary: "Summary") -> "Summary":
+def _with_relative_paths(summary: "Contents") -> "Contents":
     """The input is judged from all cameras, so that a file has one name in every selection."""
     result = summary.scope.result
     files = (
@@ -63,7 +63,7 @@ def _with_relative_paths(summary: "Summary") -> "Summary":
     return replace(summary, document=RelativePaths(input_folders(files)).document(summary.document))
 
 
-def _write_media(summary: "Summary", staged: Path, progress: Progress) -> "Summary":
+def _write_media(summary: "Contents", staged: Path, progress: Progress) -> "Contents":
     """Writes pictures and video. Returns the summary with what turned out to be degraded."""
     sources = Sources(summary.scope)
     small = write_pictures(sources, summary.picks, summary.keyframes, staged, progress)

@@ -11,14 +11,14 @@ from mvsum.render.lettering import brief_names_in, label
 from mvsum.render.pictures import thumbnail_of
 
 if TYPE_CHECKING:
-    from mvsum.summary import Summary
+    from mvsum.query.contents import Contents
 
 MOST_TILES = 120
 _TILE_WIDTH, _GAP, _CAPTION, _HEADING = 384, 12, 26, 44
 _PAPER, _MAT, _INK = (18, 20, 24), (0, 0, 0), (240, 242, 245)
 
 
-def write_sheet(summary: "Summary", folder: Path, name: str) -> None:
+def write_sheet(summary: "Contents", folder: Path, name: str) -> None:
     """Lays out the thumbnails that `folder` already holds."""
     scope = summary.scope
     tiles = sorted(
