@@ -86,6 +86,20 @@ def write_numbered(path, count, *, first=0, size=(160, 96), **encoding):
     return write_video(path, (numbered_picture(first + n, size) for n in range(count)), **encoding)
 
 
+def restamp(source, path, seconds_of, ticks=1_200_000):
+    """Copy a video of 25 frames a second, with frame n at `seconds_of(n)`."""
+    with av.open(str(source)) as old, av.open(str(path), "w") as new:
+        stream = new.add_stream_from_template(old.streams.video[0])
+        stream.time_base = Fraction(1, ticks)
+        for packet in old.demux():
+            if packet.size:
+                numbers = [round(25 * stamp * packet.time_base) for stamp in (packet.pts, packet.dts)]
+                packet.pts, packet.dts = (round(ticks * seconds_of(number)) for number in numbers)
+                packet.time_base, packet.duration, packet.stream = Fraction(1, ticks), 1, stream
+                new.mux(packet)
+    return path
+
+
 def numbers_in(path):
     """The number of every frame of a video, by a plain PyAV decode."""
     with av.open(str(path)) as container:

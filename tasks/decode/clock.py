@@ -3,7 +3,9 @@
 import statistics
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
+
+import numpy as np
 
 from mvsum.tasks.decode.packets import Picture
 
@@ -18,14 +20,21 @@ _MAX_REORDER = 64
 _MAX_HOLD_SECONDS = 3600.0
 
 
-def usual_step(pictures: Sequence[Picture], rate: float | None) -> float:
+def usual_step(pictures: Sequence[Picture], rates: Iterable[float]) -> float:
     """The usual time from one frame to the next, judged by a file's first pictures."""
     stamps = sorted(each.pts for each in pictures if each.pts is not None)
     steps = [later - earlier for earlier, later in pairwise(stamps)]
-    for candidates in (steps, [each.seconds for each in pictures], [1 / rate] if rate else []):
+    for candidates in (steps, [each.seconds for each in pictures], *([1 / rate] for rate in rates)):
         if candidates and (step := statistics.median_low(candidates)) >= MIN_STEP_SECONDS:
             return step
     return DEFAULT_STEP_SECONDS
+
+
+def needs_repair(stamps: np.ndarray) -> bool:
+    """Whether a Clock might shift pictures with these decoding times."""
+    steps = np.diff(stamps)
+    is_crowded = (stamps[_LOOKAHEAD:] - stamps[:-_LOOKAHEAD] < 2 * _LOOKAHEAD * MIN_STEP_SECONDS).any()
+    return bool(steps.min() < 0 or steps.max() > LEAP_SECONDS or is_crowded)
 
 
 class Clock:
@@ -45,6 +54,7 @@ class Clock:
         self._peaks: deque[float] = deque(maxlen=3)
         self._recent: deque[float] = deque(maxlen=_MAX_REORDER)
         self._last_pts: float | None = None
+        self._was_crowded = False
         self._debt = 0.0
         """What small shifts have added. Later gaps give it back, so that jitter does not build up."""
 
@@ -77,8 +87,13 @@ class Clock:
             whole = round(peak / step)
             return (whole + 1) * step if abs(whole * step - peak) < 1e-5 else peak + step
         time = round(pts + self._offset, 6)
-        if self._debt and time > peak + 1.5 * self._step:
-            repaid = min(self._debt, time - peak - self._step)
+        if 1e-9 < (lead := pts + self._offset - peak) < _LOOKAHEAD * MIN_STEP_SECONDS:
+            if self._is_crowded(pts, lead, ahead):
+                return self._spread(pts, ahead)
+        elif lead > 0:
+            self._was_crowded = False
+        if self._debt and time > peak + (len(self._leading(pts, ahead)) + 1.5) * self._step:
+            repaid = min(self._debt, time - peak - (len(self._leading(pts, ahead)) + 1) * self._step)
             self._debt, self._offset, time = self._debt - repaid, self._offset - repaid, time - repaid
         if peak < time <= peak + _LOOKAHEAD * self._step:
             return time
@@ -93,6 +108,30 @@ class Clock:
         if time > peak:
             return self._after_leap(picture, time, coming)
         return self._after_fall(picture, time, coming)
+
+    def _leading(self, pts: float, ahead: Iterable[Picture]) -> list[Picture]:
+        """The B-frames that are decoded right after a picture and displayed before it."""
+        return list(takewhile(lambda each: self._reorders and each.pts is not None and each.pts < pts, ahead))
+
+    def _is_crowded(self, pts: float, lead: float, ahead: Iterable[Picture]) -> bool:
+        """Whether a picture is one of many that are stamped closer together than any camera takes them."""
+        near = [
+            each.pts is not None and abs(each.pts - pts) < _LOOKAHEAD * MIN_STEP_SECONDS for each in ahead
+        ]
+        is_close = lead < MIN_STEP_SECONDS * (len(self._leading(pts, ahead)) + 1)
+        self._was_crowded = is_close and (self._was_crowded or sum(near) == _LOOKAHEAD)
+        return self._was_crowded
+
+    def _spread(self, pts: float, ahead: Iterable[Picture]) -> float:
+        """Give a crowded picture and its B-frames a whole step each."""
+        leading = sorted(self._leading(pts, ahead), key=lambda each: -(each.pts or 0))
+        for place, each in enumerate(leading, 1):
+            each.pts = pts - place * self._step
+        time = round(self._peaks[-1] + (len(leading) + 1) * self._step, 6)
+        self._debt += time - pts - self._offset
+        self._offset = time - pts
+        self.has_shifted = True
+        return time
 
     def _after_leap(self, picture: Picture, time: float, coming: list[float]) -> float:
         peak = self._peaks[-1]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from mvsum.tasks.decode import drift, images
+from mvsum.tasks.decode import images
 from mvsum.tasks.decode.groups import Group
 from mvsum.tasks.decode.packets import Picture, spare_pictures
 from mvsum.tasks.decode.pictures import Size, to_sample
@@ -47,7 +47,8 @@ def close_frames(
 def _video(
     reader: Reader, spans: list[Span], rate: float, size: Size, lost: list[Loss]
 ) -> Iterator[tuple[float, np.ndarray]]:
-    decoder = SmallDecoder(reader.container, size, drift.MIN_CLOSE_SHRINK)
+    # At this size, drift shows as blotches that could pass for small subjects.
+    decoder = SmallDecoder(reader.container, size, allows_drift=False)
     edges = [edge for span in spans for edge in span]
     reached = -math.inf
 

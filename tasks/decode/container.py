@@ -9,6 +9,7 @@ from av.stream import Disposition
 from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 
+from mvsum.tasks.decode.boxes import FIRST_BOXES, hide_segment_indexes
 from mvsum.tasks.decode.files import File
 from mvsum.tasks.decode.source import MAX_PIXELS, DecodeError, Source, check_size
 
@@ -21,7 +22,6 @@ DEMUXERS = (
 
 _RAW_FORMATS = ("mpegvideo", "m4v", "h261", "h263", "h264", "hevc", "vvc", "vc1", "mjpeg")
 _PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"<MPD", b"<CompositionPlaylist", b"[playlist]", b"v=0")
-_MP4_BOXES = (b"ftyp", b"moov", b"mdat", b"free", b"wide", b"skip")
 _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.dependent
 _BUFFER_BYTES = 2**16
 _DECODER_OPTIONS = {"max_pixels": str(2 * MAX_PIXELS)}
@@ -36,6 +36,7 @@ class Container:
         self.file = File(source.path)
         try:
             self._head = self.file.read(1024)
+            self._is_fragmented = self._head[4:8] in FIRST_BOXES and hide_segment_indexes(self.file)
             self.file.check()
             self._open()
         except BaseException:
@@ -90,6 +91,16 @@ class Container:
             return size != unknown and segment + length + size > self.file.size
         return False
 
+    @property
+    def unindexed_bytes(self) -> int:
+        """What follows the last fragment that FFmpeg found: it cannot pass a damaged fragment header."""
+        if not self._is_fragmented:
+            return 0
+        indexes = [stream.index_entries for stream in self.input.streams]
+        return self.file.size - max(
+            (each[-1].pos + each[-1].size for each in indexes if len(each)), default=0
+        )
+
     def _open(self) -> None:
         self.input = self._open_input()
         try:
@@ -111,7 +122,7 @@ class Container:
         # With sortdts, AVI is read by its index, so frames keep their times after damage.
         options = {"format_whitelist": DEMUXERS, "protocol_whitelist": "none", "fflags": "+sortdts"}
         options |= _DECODER_OPTIONS
-        if self._head[4:8] in _MP4_BOXES:
+        if self._head[4:8] in FIRST_BOXES:
             # The index says all that is needed, and FFmpeg would decode several frames to learn more.
             options |= {"probesize": "32", "formatprobesize": "65536", "skip_frame": "all"}
         self.file.seek(0)
@@ -126,7 +137,7 @@ class Container:
         head = self._head
         if not head:
             return "the file is empty"
-        if head[4:8] in _MP4_BOXES:
+        if head[4:8] in FIRST_BOXES:
             return "the MP4 file has no usable index: it was cut short, or is still being written"
         if b"\0" not in head and any(mark in head for mark in _PLAYLIST_MARKS):
             return "it is a playlist, and playlists are not followed; give the video files themselves"

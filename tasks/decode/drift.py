@@ -16,8 +16,6 @@ MAX_PICTURES = 64
 """How far from its keyframe a frame may be."""
 MIN_SHRINK = 64
 """Source pixels to a pixel of the sample."""
-MIN_CLOSE_SHRINK = 16
-"""The same for a close frame, in which a subject covers more pixels."""
 STEADY_LEVEL = 1.5
 """Grey levels that three quarters of the picture must stay within. Faint subjects are lost from about 2."""
 PERIOD_SECONDS = 60.0

@@ -1,5 +1,6 @@
 """The bytes of a local or remote file, with failures of the storage kept apart from bad content."""
 
+import errno
 import os
 import stat
 from collections.abc import Callable
@@ -24,15 +25,26 @@ class File:
     def __init__(self, path: str) -> None:
         self._path = path
         self._failure: Exception | None = None
+        self._patches: dict[int, int] = {}
         try:
             self._file = _open_remote(path) if "://" in path else _open_local(path)
-        except (FileNotFoundError, NotADirectoryError):
-            raise DecodeError("no such file") from None
+        except OSError as error:
+            self._refuse(error)
+            raise
         self.size = self._file.seek(0, os.SEEK_END)
         self._file.seek(0)
 
     def read(self, size: int = -1) -> bytes:
-        return self._guarded(lambda: self._file.read(size), b"")
+        start = self.tell() if self._patches else 0
+        data = self._guarded(lambda: self._file.read(size), b"")
+        for offset, byte in self._patches.items():
+            if 0 <= (place := offset - start) < len(data):
+                data = data[:place] + bytes([byte]) + data[place + 1 :]
+        return data
+
+    def patch(self, offset: int, data: bytes) -> None:
+        """Have those bytes read as `data`. The file itself is never written to."""
+        self._patches.update(enumerate(data, offset))
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         try:
@@ -55,12 +67,23 @@ class File:
         self._file.close()
 
     def check(self) -> None:
-        """Raise OSError if the storage has failed, and DecodeError if it withholds this file alone."""
-        response = getattr(self._failure and self._failure.__cause__, "response", None)
-        if isinstance(response, dict) and response.get("Error", {}).get("Code") == "InvalidObjectState":
-            raise DecodeError("it is archived in S3; restore it first")
+        """Raise OSError if the storage has failed, or DecodeError if it withholds this file alone."""
         if self._failure is not None:
+            self._refuse(self._failure)
             raise OSError(f"{self._path}: {self._failure}") from self._failure
+
+    def _refuse(self, error: Exception) -> None:
+        """Raise DecodeError if the failure is this file's own, so that the other files are still read."""
+        response = getattr(error.__cause__, "response", None)  # s3fs keeps botocore's error as the cause
+        code = response.get("Error", {}).get("Code") if isinstance(response, dict) else None
+        if code == "InvalidObjectState":
+            raise DecodeError("it is archived in S3; restore it first") from None
+        if isinstance(error, PermissionError) and code in (None, "403", "AccessDenied"):
+            raise DecodeError("permission denied") from None
+        if isinstance(error, FileNotFoundError | NotADirectoryError):
+            raise DecodeError("no such file") from None
+        if "://" not in self._path and getattr(error, "errno", None) == errno.EIO:
+            raise DecodeError("the disk cannot read it") from None
 
     def _guarded(self, action: Callable[[], T], fallback: T) -> T:
         if self._failure is None:
@@ -72,13 +95,10 @@ class File:
 
 
 def _open_local(path: str) -> BinaryIO:
-    try:
-        mode = os.stat(path).st_mode
-        if not stat.S_ISREG(mode):
-            raise DecodeError("it is a folder, not a file" if stat.S_ISDIR(mode) else "not a regular file")
-        return open(path, "rb", buffering=0)
-    except PermissionError:
-        raise DecodeError("permission denied") from None
+    mode = os.stat(path).st_mode
+    if not stat.S_ISREG(mode):
+        raise DecodeError("it is a folder, not a file" if stat.S_ISDIR(mode) else "not a regular file")
+    return open(path, "rb", buffering=0)
 
 
 def _open_remote(url: str) -> BinaryIO:

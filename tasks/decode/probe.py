@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from mvsum.tasks.decode import images
-from mvsum.tasks.decode.clock import LEAP_SECONDS
+from mvsum.tasks.decode.clock import needs_repair
 from mvsum.tasks.decode.container import Container, footage_streams
 from mvsum.tasks.decode.decoder import Decoder
 from mvsum.tasks.decode.pictures import Painter, Size
@@ -54,8 +54,8 @@ def header(source: Source) -> Header:
     if source.images:
         return Header(images.time_of(source, len(source.images)), *images.sequence_size(source), None)
     with Reader(source) as reader:
-        container = reader.container
-        return Header(container.stated_seconds, *_displayed_size(reader), _created(container))
+        container, size = reader.container, _displayed_size(reader)
+        return Header(None if reader.has_shifted else container.stated_seconds, *size, _created(container))
 
 
 def probe(source: Source) -> Probe:
@@ -85,8 +85,7 @@ def _indexed_seconds(container: Container) -> float | None:
     if container.format != "mov" or container.is_cut_short:
         return None
     stamps = np.array([entry.timestamp for entry in container.stream.index_entries]) * container.tick_seconds
-    steps = np.diff(stamps)
-    if not len(steps) or steps.min() < 0 or steps.max() > LEAP_SECONDS:
+    if len(stamps) < 2 or needs_repair(stamps):
         return None
     return float(stamps[-1] - stamps[0])
 

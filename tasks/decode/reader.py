@@ -62,17 +62,25 @@ class Reader:
             yield group
 
     @property
+    def has_shifted(self) -> bool:
+        """Whether the timestamps read so far needed a repair that moves all that follows."""
+        return self._clock.has_shifted
+
+    @property
     def proved_seekable(self) -> bool:
         """Whether seeking would give the times that reading has given so far."""
         container = self.container
         # In a program stream of MPEG-1 or MPEG-2 video, FFmpeg works out most timestamps by counting.
         is_counted = container.format == "mpeg" and container.codec_name not in ("h264", "hevc")
-        is_unsure = is_counted or self._is_unordered or self._clock.has_shifted
+        is_unsure = is_counted or self._is_unordered or self.has_shifted
         return container.format in _SEEKABLE_FORMATS and not is_unsure
 
     def missing_end(self) -> Loss | None:
         """After the last group: what the file should hold beyond it."""
         container, stated = self.container, self.container.stated_seconds
+        if self._last and (unread := container.unindexed_bytes) > _UNREAD_BYTES + container.file.size // 100:
+            estimate = self._last.end * container.file.size / max(container.file.size - unread, 1)
+            return Loss(self._last.end, round(estimate, 6), DAMAGED)
         if self._last is None or stated is None or stated <= self._last.end + self._step / 2:
             return None
         if container.is_cut_short:
@@ -111,8 +119,8 @@ class Reader:
         self._from_start = chain(self._stamped(iter(head)), self._stamped(pictures))
         if self._is_unordered:
             shown = list(self._stamped(iter(shown)))
-        rate = container.stream.guessed_rate
-        self._step = usual_step(shown, float(rate) if rate else None)
+        rates = container.stream.guessed_rate, container.codec.framerate
+        self._step = usual_step(shown, [float(rate) for rate in rates if rate])
         self._origin = shown[0].pts or 0.0
         self._shows_leading = head[0].is_hidden or self._is_unordered
         floor = self._origin - _HEAD_PICTURES * self._step

@@ -40,7 +40,7 @@ class VideoSampler:
         self._reader = reader
         self._groups = reader.groups()
         self._chooser = Chooser(gap_seconds)
-        self._decoder = SmallDecoder(reader.container, size, drift.MIN_SHRINK)
+        self._decoder = SmallDecoder(reader.container, size, allows_drift=True)
         self._held: Reading | None = None
         self._is_finished = False
         self.size = (reader.container.codec.width, reader.container.codec.height)

@@ -25,15 +25,17 @@ class SmallFrame(NamedTuple):
 
 
 class SmallDecoder:
-    """The filter may be left out where `min_shrink` source pixels or more make one pixel of `size`."""
+    """With `allows_drift`, the first picture of each group must be among those that are wanted."""
 
-    def __init__(self, container: Container, size: Size, min_shrink: float) -> None:
+    def __init__(self, container: Container, size: Size, allows_drift: bool) -> None:
         self._size = size
         self._decoder = Decoder(container)
         self._painter = Painter(container)
         self._tally = drift.Tally(period=-1)
         shrink = container.codec.width * container.codec.height / math.prod(size)
-        self.may_skip_filter = shrink >= min_shrink and container.codec_name in drift.CODECS
+        self.may_skip_filter = (
+            allows_drift and shrink >= drift.MIN_SHRINK and container.codec_name in drift.CODECS
+        )
 
     @property
     def loss(self) -> Loss | None:
@@ -46,11 +48,10 @@ class SmallDecoder:
             self._tally = drift.Tally(period)
         is_near = wanted and wanted[-1].serial - group.pictures[0].serial <= drift.MAX_PICTURES
         if self.may_skip_filter and is_near and self._tally.pays and not (group.resumes or group.continues):
-            first = [] if wanted[0] is group.shown[0] else group.shown[:1]  # drift is measured from it
-            frames = list(self._decode(group, first + wanted, skips_loop_filter=True))
+            frames = list(self._decode(group, wanted, skips_loop_filter=True))
             if drift.is_steady([frame.pixels for frame in frames]):
                 self._tally.steady += 1
-                return iter(frames[len(first) :])
+                return iter(frames)
             self._tally.unsteady += 1
         return self._decode(group, wanted, skips_loop_filter=False)
 

@@ -1,7 +1,6 @@
 """Close frames are the frames that their times name, however the spans are cut."""
 
 import math
-from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -9,8 +8,6 @@ from numbered import numbered_picture, read_number, whole, write_numbered, write
 from PIL import Image
 
 from mvsum.tasks.decode.close import close_frames
-from mvsum.tasks.decode.frames import frames_between
-from mvsum.tasks.decode.pictures import to_sample
 from mvsum.tasks.decode.source import Source
 
 SIZE = (48, 32)
@@ -62,20 +59,3 @@ def test_an_image_sequence(tmp_path):
     frames = close_frames(Source(str(tmp_path), names, 10), [(2.5, 9), (0.1, 1)], 5, SIZE, lost=lost)
     assert [(time, read_number(frame)) for time, frame in frames] == [(n / 10, n) for n in (2, 6, 8, 26, 28)]
     assert [(loss.start, loss.end) for loss in lost] == [(0.4, 0.5)]
-
-
-@pytest.mark.parametrize(("contrast", "noise", "is_exact"), [(1.0, 0, False), (0.1, 20, True)])
-def test_the_loop_filter_is_skipped_only_where_harmless(tmp_path, contrast, noise, is_exact):
-    rng = np.random.default_rng(0)
-    scene = contrast * numbered_picture(0x5A3C, (256, 144)) * np.linspace(0.6, 1, 256)[:, None] + 30
-    pictures = (
-        (scene + rng.normal(0, noise, (144, 256, 1))).clip(0, 255).astype(np.uint8) for _ in range(60)
-    )
-    source = Source(str(write_video(tmp_path / "a.mp4", pictures, gop=20, options={"crf": "30"})))
-    exact = dict(frames_between(source, 0, math.inf, size=(64, 36)))
-    errors = [
-        np.abs(frame.astype(int) - to_sample(exact[time])).max()
-        for span in pairwise([0.3, 1.4, 1.55, 3])
-        for time, frame in close_frames(source, [span], 8, (64, 36))
-    ]
-    assert max(errors) == 0 if is_exact else 0 < max(errors) <= 3

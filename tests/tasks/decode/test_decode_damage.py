@@ -8,10 +8,13 @@ import av
 import fsspec
 import numpy as np
 import pytest
+from botocore.exceptions import ClientError
 from fsspec.implementations.memory import MemoryFileSystem
 from fsspec.spec import AbstractBufferedFile
 from numbered import numbered_picture, read_number, whole, write_numbered, write_video
 from PIL import Image
+from s3fs.errors import translate_boto_error
+from servers import s3_client, s3_server
 
 from mvsum.tasks.decode.frames import frames_at, frames_between
 from mvsum.tasks.decode.probe import header, probe
@@ -116,6 +119,15 @@ def test_a_zeroed_end_is_lost(healthy, tmp_path):
     sampled = whole(spoiled(healthy, tmp_path, data[:start].ljust(len(data), b"\0")))
     assert sampled.covered == ((0, pytest.approx(8.4, abs=0.2)),)
     assert sampled.lost[-1].end == SECONDS
+
+
+@pytest.mark.parametrize("healthy", ["fragmented.mp4"], indirect=True)
+def test_what_follows_a_damaged_fragment_header_is_reported(healthy, tmp_path):
+    data = healthy.read_bytes()
+    start = data.index(b"moof", position_of(healthy, 110)) - 4
+    sampled = whole(spoiled(healthy, tmp_path, data[:start] + bytes(600) + data[start + 600 :]))
+    assert sampled.covered == ((0, 6),)
+    assert [(loss.start, loss.end) for loss in sampled.lost] == [(6, pytest.approx(SECONDS, abs=1))]
 
 
 def test_a_damaged_first_keyframe_costs_only_its_group(tmp_path):
@@ -241,3 +253,29 @@ def test_remote_files_are_read_in_blocks_and_their_failures_are_not_damage(tmp_p
         with pytest.raises(OSError, match="connection reset"):
             whole(url)
     assert "no such file" in refusal("remotetest://decode/absent.avi")
+
+
+def test_an_archived_object_is_its_own_problem(tmp_path, monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda _: None)  # of the two servers, only moto has an archive
+    with s3_server(tmp_path) as env:
+        for name, value in env.items():
+            monkeypatch.setenv(name, value)
+        client, data = s3_client(env), write_numbered(tmp_path / "a.mp4", 25).read_bytes()
+        type(client).clear_instance_cache()
+        client.pipe("test/warm.mp4", data)
+        client.pipe("test/cold.mp4", data, StorageClass="GLACIER")
+        assert "archived" in refusal("s3://test/cold.mp4")
+        assert probe(Source("s3://test/warm.mp4")).seconds == 1
+        type(client).clear_instance_cache()
+
+
+@pytest.mark.parametrize(("code", "expected"), [("AccessDenied", DecodeError), ("ExpiredToken", OSError)])
+def test_a_denied_object_is_its_own_problem_and_bad_credentials_are_not(monkeypatch, code, expected):
+    def deny(*_):
+        raise translate_boto_error(ClientError({"Error": {"Code": code}}, "GetObject"))
+
+    fsspec.register_implementation("remotetest", Remote, clobber=True)
+    MemoryFileSystem().pipe("/decode/denied.mp4", bytes(2000))
+    monkeypatch.setattr(RemoteFile, "_fetch_range", deny)
+    with pytest.raises(expected, match=r"permission denied|ExpiredToken"):
+        whole("remotetest://decode/denied.mp4")

@@ -3,6 +3,7 @@
 import math
 from itertools import pairwise
 
+import av
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -24,6 +25,10 @@ KINDS = {
     "open_gop.mp4": {"b_frames": 3, "gop": 30, "params": "open-gop=1"},
     "open_gop_hevc.mp4": {"codec": "libx265", "b_frames": 3, "gop": 42, "params": "open-gop=1"},
     "fragmented.mp4": {"b_frames": 2, "container_options": {"movflags": "frag_keyframe+empty_moov"}},
+    "segment_index.mp4": {
+        "gop": 125,
+        "container_options": {"movflags": "dash+global_sidx", "frag_duration": "700000"},
+    },
     "intra_refresh.mp4": {"params": "intra-refresh=1"},
     "short_gop.mkv": {"gop": 7, "b_frames": 2},
     "open_gop.ts": {"b_frames": 3, "gop": 66, "params": "open-gop=1"},
@@ -191,6 +196,23 @@ def test_choice_keeps_the_promise_from_any_start(durations, gap, share):
     for earlier, later in pairwise([*everything, len(edges) - 1]):
         assert edges[later] - edges[earlier] <= gap * (1 + SLACK) + 1e-9 or later == earlier + 1
     assert chosen(start) == [index for index in everything if edges[index] >= start]
+
+
+def test_hevc_pictures_that_serve_only_a_higher_layer_are_decoded(tmp_path):
+    """The B-frames that others refer to become TRAIL_N in temporal layer 1, and those others layer 2."""
+    path = write_numbered(tmp_path / "a.mp4", 100, size=(64, 48), codec="libx265", b_frames=3)
+    data, latest = bytearray(path.read_bytes()), -1
+    with av.open(path) as container:
+        for packet in container.demux():
+            if packet.size and packet.pts < latest and (kind := data[packet.pos + 4] >> 1) < 2:
+                data[packet.pos + 4 : packet.pos + 6] = 0, 3 - kind
+            latest = max(latest, packet.pts or 0)
+    assert data != path.read_bytes()
+    path.write_bytes(data)
+    source = Source(str(path))
+    for time, expected in frames_between(source, 0, 1):
+        assert np.array_equal(next(frames_at(source, [time])), expected)
+        assert read_number(expected) == round(25 * time)
 
 
 def test_a_longer_shortest_event_takes_keyframes_alone(tmp_path):

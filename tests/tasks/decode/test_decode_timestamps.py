@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from numbered import read_number, whole, write_numbered
+from numbered import read_number, restamp, whole, write_numbered
 
 from mvsum.tasks.decode.clock import Clock
 from mvsum.tasks.decode.fields import frame_number_bits, is_lone_field
@@ -134,6 +134,31 @@ def test_a_stream_that_begins_in_mid_group_is_not_damaged(tmp_path):
     path.write_bytes(b"".join(data for data, _ in coded_frames(tmp_path, 150)[30:]))
     assert every_frame(path)[1] == list(range(50, 150))
     assert (whole(path).covered, whole(path).lost) == (((0, 4),), ())
+
+
+SQUEEZES = {
+    "all into a millisecond": lambda n: n * 1e-5 / 3,
+    "a millisecond a frame": lambda n: n / 1000,
+    "the middle": lambda n: min(n, 75) / 25 + max(n - 225, 0) / 25 + np.clip(n - 75, 0, 150) * 1e-4,
+    "bursts, each followed by a wait": lambda n: n // 50 * 2 + n % 50 * 1e-4 if n > 0 else n * 1e-4,
+}
+
+
+@pytest.mark.parametrize("squeeze", SQUEEZES)
+@pytest.mark.parametrize(("name", "b_frames"), [("a.mp4", 0), ("a.mp4", 3), ("a.nut", 0), ("a.nut", 2)])
+def test_squeezed_timestamps_are_spread_at_the_streams_own_rate(tmp_path, name, b_frames, squeeze):
+    original = write_numbered(tmp_path / "original.mp4", 300, b_frames=b_frames)
+    path = restamp(original, tmp_path / name, SQUEEZES[squeeze])
+    times, numbers = every_frame(path)
+    assert numbers == list(range(300))
+    assert times == pytest.approx(np.arange(300) / 25, abs=0.17)
+    source = Source(str(path))
+    probed = probe(source)
+    assert probed.seconds == pytest.approx(12, abs=0.17)
+    assert header(source).seconds is None or squeeze == "the middle"
+    (late,) = sample(source, DecodeSettings(), [(9, math.inf)], probed.seekable)
+    assert np.array_equal(late.frames, whole(path).frames[whole(path).times >= 9])
+    assert np.diff([read_number(frame) for frame in whole(path).frames]).max() <= 28
 
 
 def test_an_edit_list_hides_frames(tmp_path):
