@@ -41,6 +41,8 @@ class Detector(ABC):
     frame_size: tuple[int, int]  # the width and height at which to decode
     block_frames: int  # examined before older ones are dropped
     history_frames: int  # needed before a block
+    _longest_batch: int  # frames between two updates; a young model has shorter batches
+    _untested_frames: int | None  # of a new model's window, or None for all
     _sweeps: int
     _iterations: int
     _model: tensor.TensorModel
@@ -64,14 +66,6 @@ class Detector(ABC):
         return self.changes
 
     @abstractmethod
-    def _batch_frames(self, age: int) -> int:
-        """How many frames a model that is `age` frames old examines before its next update."""
-
-    @abstractmethod
-    def _untested_frames(self) -> int:
-        """How many frames of a new model's window are passed over."""
-
-    @abstractmethod
     def _drifts(self, cores: np.ndarray, errors: np.ndarray, stored_error: float) -> list[float]:
         """From each frame to the next. The first frame had `stored_error` when it was examined."""
 
@@ -85,7 +79,8 @@ class Detector(ABC):
     def advance(self, stop: float) -> None:
         """Examine frames until at least `stop` are done, or the stream ends."""
         while (start := len(self.errors)) < stop and self._stream.has(start):
-            stack = self._stream.stack(start - 1, start + self._batch_frames(start - self._built_at))
+            batch = min(self._window + start - self._built_at, self._longest_batch)
+            stack = self._stream.stack(start - 1, start + batch)
             cores, errors = self._fit(stack)
             drifts = self._drifts(cores, errors, self.errors[-1])
             for drift, error in zip(drifts, errors[1:].tolist(), strict=True):
@@ -129,7 +124,7 @@ class Detector(ABC):
         )
         cores, errors = self._fit(stack)
         self._recent = deque(self._drifts(cores, errors, errors[0]), maxlen=self._window - 1)
-        self.errors.extend(errors[: self._untested_frames()].tolist())
+        self.errors.extend(errors[: self._untested_frames].tolist())
 
     def _fit(self, stack: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Cores, scaled so that their distances are in grey levels, and fit errors.

@@ -11,7 +11,6 @@ from mvsum.tasks.shots.stream import Stream
 from mvsum.tasks.shots.views import judge_sample
 
 _NEVER_FITS_LEVELS = 20.0  # or fast motion would hide a cut
-_LONGEST_BATCH = 32
 _NEIGHBOURS = 3  # steps on each side of a cut that show how much mismatch motion alone makes
 _RETURNED = 0.6  # a flash is over when the mismatch falls to this share of its first
 _UNRELATED = 0.5  # the mismatch of two shots; a blank frame's is 1, and the next shot is no return
@@ -20,14 +19,9 @@ _UNRELATED = 0.5  # the mismatch of two shots; a blank frame's is 1, and the nex
 class _Extended(Detector):
     frame_size = (WIDTH, HEIGHT)
     block_frames = 192
+    _longest_batch, _untested_frames = 32, 1
     _sweeps, _iterations = 1, 2
     prepare = staticmethod(thumbnail)
-
-    def _batch_frames(self, age: int) -> int:
-        return min(self._window + age, _LONGEST_BATCH)
-
-    def _untested_frames(self) -> int:
-        return 1
 
     def _drifts(self, cores: np.ndarray, errors: np.ndarray, stored_error: float) -> list[float]:
         """Two shots can have the same error, but hardly the same core."""

@@ -9,14 +9,9 @@ _HARD_LEVELS = 3.0  # the paper's hard boundaries are those whose drift exceeds 
 
 class Published(Detector):
     frame_size = (64, 48)
-    block_frames = history_frames = 1
+    block_frames = history_frames = _longest_batch = 1
+    _untested_frames = None
     _sweeps = _iterations = 10
-
-    def _batch_frames(self, age: int) -> int:
-        return 1
-
-    def _untested_frames(self) -> int:
-        return self._window
 
     def _drifts(self, cores: np.ndarray, errors: np.ndarray, stored_error: float) -> list[float]:
         return (np.insert(errors[1:], 0, stored_error)[:-1] - errors[1:]).tolist()  # equation 29
