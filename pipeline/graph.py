@@ -72,7 +72,9 @@ def _run(request: Request, runner: Runner) -> str:
         ranking, offsets = rank_sightings(runner, sightings, cameras, timelines, settings)
         analyzed = tuple(map(_analyzed, cameras, segmented, offsets))
         used = {declaration.name: declaration.value for declaration in declarations(settings)}
-        overview = Overview(analyzed, problems, request.network.timezone, used, time.time())
+        overview = Overview(
+            analyzed, problems, request.network.timezone, used, time.time(), request.network.skipped
+        )
         write_result(store, key, overview, ranking)
     store.set_latest(key)
     return key

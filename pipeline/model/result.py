@@ -56,6 +56,7 @@ class Overview:
     settings: dict[str, Any]
     finished: float
     """POSIX seconds."""
+    skipped: tuple[Problem, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mvsum.model.cameras import Problem
 from mvsum.model.errors import MvsumError
-from mvsum.model.names import choose_cameras
+from mvsum.model.names import choose_cameras, some_of, without_overlap
 from mvsum.model.result import AnalyzedCamera, Gap, PlacedClip, Result
 from mvsum.model.spans import TINY_SECONDS, Span, clipped, total_seconds, union
 from mvsum.model.times import When, format_seconds, format_wall, on_day_of, window
@@ -142,6 +142,24 @@ class Scope:
         return CameraReport(
             analyzed.name, tidy(seconds), tidy(seconds + lost), *shifts, analyzed.width, analyzed.height
         )
+
+    def notes(self) -> list[str]:
+        """A camera that has stopped must not pass for one that saw nothing."""
+        names = [self.camera(camera).name for camera in self.windows if not self.covered(camera)]
+        dead = [name for name in names if without_overlap(name) == name]
+        return [f"No footage from {some_of(dead, len(dead))}."] if dead else []
+
+    def skipped(self) -> tuple[Problem, ...]:
+        """What the scan left out. It belongs to no camera or time, so a narrower selection has no names."""
+        overview = self.result.overview
+        is_whole = all(
+            number in self.windows and self.covered(number) == list(camera.covered)
+            for number, camera in enumerate(overview.cameras)
+        )
+        if is_whole or not overview.skipped:
+            return overview.skipped
+        message = "perhaps part of this selection; a summary of the whole analysis has the names"
+        return (Problem(counted(len(overview.skipped), "path"), message),)
 
     def problems(self) -> tuple[Problem, ...]:
         """The analysis's problems that touch the selection."""

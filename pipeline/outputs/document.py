@@ -121,6 +121,7 @@ class Document:
     skim: Skim | None
     problems: tuple[Problem, ...]
     notes: Annotated[tuple[str, ...], Meta(description="Why a length was not met, or what is degraded.")]
+    skipped: Annotated[tuple[Problem, ...], Meta(description="Left out on purpose, such as copies.")]
 
     def headline(self) -> str:
         """Such as "5 of 20 events on 4 cameras"."""

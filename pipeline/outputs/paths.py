@@ -89,5 +89,6 @@ class RelativePaths:
             keyframes=each(replace(k, other_views=each(k.other_views)) for k in document.keyframes),
             skim=skim,
             problems=tuple(map(problem, document.problems)),
+            skipped=tuple(map(problem, document.skipped)),
             notes=tuple(map(self.text, document.notes)),
         )

@@ -42,7 +42,8 @@ class Contents:
             keyframes=tuple(keyframe(scope, pick, rank) for rank, pick in enumerate(picks, 1)),
             skim=skim,
             problems=scope.problems(),
-            notes=tuple(notes),
+            notes=(*notes, *scope.notes()),
+            skipped=scope.skipped(),
         )
         return cls(document, scope, tuple(picks), tuple(cuts), document.notes)
 
@@ -68,6 +69,11 @@ class Contents:
     def problems(self) -> tuple[Problem, ...]:
         """Selected footage that could not be read."""
         return self.document.problems
+
+    @property
+    def skipped(self) -> tuple[Problem, ...]:
+        """Files that may be footage and were left out on purpose, such as copies."""
+        return self.document.skipped
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -17,6 +17,8 @@ from mvsum.storage import Store
 
 JOIN_SECONDS = 1.0
 """File names give times to the second, so a shorter gap between two files is none."""
+OVERLAP_SECONDS = 2.5
+"""Consecutive files of a recorder share up to this much."""
 LOSSES_NAMED = 3
 
 
@@ -72,6 +74,15 @@ def lay_out(store: Store, decoded: DecodedCamera) -> Timeline:
             losses[part.number] += [x for x in report.lost if x[0] + offset < last and x[1] + offset >= first]
             if report.times:
                 size = report.width, report.height
+
+    # A scan gives overlapping files to different cameras, but it does not open them all.
+    reached = -np.inf
+    for number, seconds in lengths.items():
+        start = decoded.clips[number].start
+        hidden = max(first - start, 0.0), min(reached - start, last - start, seconds)
+        if hidden[1] - hidden[0] > OVERLAP_SECONDS:
+            losses[number].append((*hidden, "an earlier file overlaps it; give it a camera of its own"))
+        reached = max(reached, start + seconds)
 
     samples = np.concatenate(table)
     samples = samples[(samples[:, 0] >= first) & (samples[:, 0] < last)]

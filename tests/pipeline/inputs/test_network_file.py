@@ -100,6 +100,14 @@ def test_overlaps_hold_both_ways_and_name_only_chosen_cameras(tmp_path):
     assert overlaps(cameras="a,c") == {"a": ("c",), "c": None}
 
 
+def test_a_named_camera_stays_though_its_folders_are_not_listed(tmp_path):
+    plant(tmp_path, *frigate_names(["door"], datetime(2026, 3, 1), 9, step_seconds=86400))
+    plant(tmp_path, *frigate_names(["gate"], datetime(2026, 3, 4), 1))
+    found = network(tmp_path, 'inputs = "recordings"\n[cameras.gate]', start="2026-03-09", timezone="UTC")
+    assert file_counts(found) == {"gate": 0, "door": 1}
+    assert "gate" in "".join(found.describe()) and found.to_json()["cameras"][0]["seconds"] == 0
+
+
 def test_named_regions(tmp_path):
     plant(tmp_path, "a.mp4", "b.mp4")
     text = 'inputs = "."\n[regions]\ntop = [0, 0, 1, 0.5]\nporch.B = [[0, 0], [1, 0], [1, 1]]'
