@@ -21,7 +21,7 @@ from mvsum.model.times import Moment, When, format_moment, parse_moment
 from mvsum.model.wording import counted
 from mvsum.model.zones import zone_name
 from mvsum.stages.keys import digest
-from mvsum.storage import Extent, Store, StoreError, kinds_of
+from mvsum.storage import DamagedRecord, Extent, Store, StoreError, kinds_of
 
 DELETES_AT_ONCE = 16
 
@@ -119,10 +119,16 @@ def _plan(store: Store, moment: Moment, zone: str) -> _Plan:
     cutoffs: dict[str, list[float]] = {}
     listed: set[str] = set()
     needed: set[str] = set()
+    notes: list[str] = []
     spared, shown, offsets = set(), None, dict[str | None, float]()
     for key in [result.key for result in analyses(store)]:  # one at a time, since there may be months of them
         result = Result(store, key)
-        footages = [result.footage(camera) for camera in range(len(result.overview.cameras))]
+        try:
+            result.columns("analyses")
+            footages = [result.footage(camera) for camera in range(len(result.overview.cameras))]
+        except DamagedRecord:
+            notes.append(f"Analysis {key[:12]} is damaged, and goes too.")
+            continue
         units = {unit for footage in footages for unit in footage.units}
         shown = units if shown is None else shown
         applies = moment.is_wall or not shown.isdisjoint(units)
@@ -169,11 +175,13 @@ def _plan(store: Store, moment: Moment, zone: str) -> _Plan:
         extents = {key: header.extent for key, header in store.headers(kind, keys).items()}
         old[kind] = {k for k in keys if (e.start < cut_of(e) if (e := extents.get(k)) else dropped)}
     cause = "has no wall clock" if moment.is_wall else "has a wall clock or is not in the last analysis"
-    notes = (f"Kept footage that {cause}: {', '.join(sorted(spared))}.",) * bool(spared)
-    notes += (f"Kept {counted(undated, 'unit')} of unfinished jobs, whose time is not known.",) * bool(
-        undated
+    if spared:
+        notes.append(f"Kept footage that {cause}: {', '.join(sorted(spared))}.")
+    if undated:
+        notes.append(f"Kept {counted(undated, 'unit')} of unfinished jobs, whose time is not known.")
+    return _Plan(
+        cutoffs, old, Pruned(format_moment(moment, zone), dropped, len(headers) - dropped, tuple(notes))
     )
-    return _Plan(cutoffs, old, Pruned(format_moment(moment, zone), dropped, len(headers) - dropped, notes))
 
 
 def _cutoff(camera: AnalyzedCamera, moment: Moment) -> float:

@@ -54,24 +54,24 @@ def whole_period(
     period = window(bounds[0], bounds[1], zone, 0.0, 0.0)
     shares = [Share(latest, camera, [EVERYTHING]) for camera in range(len(cameras))]
     taken = {c.name: [EVERYTHING] if c.origin is None else _moved(c.covered, c.origin) for c in cameras}
-    placed: dict[Source, tuple[str, int]] = {}
+    places: dict[tuple[Source, str], tuple[str, int]] = {}
     for result in analyses(latest.store):
         for number, camera in enumerate(result.overview.cameras):
-            if camera.origin is None or not clipped(covered := _moved(camera.covered, camera.origin), period):
+            covered = _moved(camera.covered, camera.origin or 0.0)
+            if camera.origin is None or not (result.key == latest.key or clipped(covered, period)):
                 continue
-            # Where a newer analysis gave a file another camera or time, it corrected this one.
-            own = {
-                c.source: (camera.name, round(camera.origin + c.start)) for c in result.footage(number).clips
-            }
-            if any(placed.get(source, place) != place for source, place in own.items()):
-                continue
-            placed |= own
-            edges = [-math.inf, *np.ravel(taken.get(camera.name, [])).tolist(), math.inf]
+            # A newer analysis that gave a file another camera or time has corrected this one.
+            barred = list(taken.get(camera.name, []))
+            for clip in result.footage(number).clips:
+                place = camera.name, round(first := camera.origin + clip.start)
+                if places.setdefault((clip.source, clip.stamp), place) != place:
+                    barred.append((first, first + clip.seconds))
+            edges = [-math.inf, *np.ravel(union(barred, SEAM_SECONDS)).tolist(), math.inf]
             free = _moved(list(zip(edges[::2], edges[1::2], strict=True)), -camera.origin - SEAM_SECONDS / 2)
             share = Share(result, number, free)
-            if any(last - first > SEAM_SECONDS for first, last in share.within(camera.covered)):
+            if added := [(a, b) for a, b in share.within(camera.covered) if b - a > SEAM_SECONDS]:
                 shares.append(share)
-                taken[camera.name] = union(taken.get(camera.name, []) + covered, SEAM_SECONDS)
+                taken[camera.name] = taken.get(camera.name, []) + _moved(added, camera.origin)
     return splice(shares) if len(shares) > len(cameras) else latest, bounds[0], bounds[1]
 
 

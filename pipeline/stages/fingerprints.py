@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
+from mvsum.inputs.listing import entries_in
 from mvsum.model.cameras import Clip
 from mvsum.stages.keys import DECODING, digest
 from mvsum.stages.planning import UNIT_SECONDS, WHOLE_FILE_SECONDS, Content, needs_probe
@@ -64,6 +65,8 @@ def identify(store: Store, work: tuple[Clip, Extent | None]) -> Content | Unread
         content = _read_through(clip, sampled)
     except DecodeError as error:
         return Unreadable(str(error))
+    except FileNotFoundError:
+        return Unreadable("no such file")
     except OSError as error:
         # S3 refuses an archived object as it does a forbidden one. Other failures are the storage's.
         refusal = error.__cause__ or error
@@ -80,7 +83,7 @@ def _read_through(clip: Clip, sampled: str) -> Content:
     source = clip.source
     found = probe(source) if needs_probe(clip) else None
     if source.images:
-        return Content(sampled, found, (digest(clip.stamp, sampled, source.rate),))
+        return Content(sampled, found, _sequence_minutes(source))
     if found and found.seconds >= WHOLE_FILE_SECONDS:
         return Content(sampled, found, _minutes(source))
     with closing(File(source.path)) as file:
@@ -107,3 +110,14 @@ def _minutes(source: Source) -> tuple[str, ...]:
                 minutes[minute].append(packets)
         minutes[max(minutes, default=0)].append(digest(reader.missing_end()))
     return tuple(digest(look, minutes[minute]) for minute in range(max(minutes) + 1))
+
+
+def _sequence_minutes(source: Source) -> tuple[str, ...]:
+    """Most pictures are never decoded, so a minute of them is known by their stamps and a fingerprint."""
+    stamps = {entry.name: entry.stamp for entry in entries_in(source.path)}
+    step, digests = UNIT_SECONDS * source.rate, []
+    for minute in range(math.ceil(len(source.images) / step)):
+        names = source.images[int(minute * step) : math.ceil((minute + 1) * step)]
+        sampled = fingerprint(replace(source, images=names))
+        digests.append(digest(source.rate, sampled, [stamps.get(name) for name in names]))
+    return tuple(digests)

@@ -29,7 +29,7 @@ class Content:
     fingerprint: str
     probe: Probe | None
     digests: tuple[str, ...]
-    """One for each minute of a long video, and otherwise one for all."""
+    """One for each minute of a long video or a sequence, and otherwise one for all."""
 
 
 @dataclass(frozen=True)

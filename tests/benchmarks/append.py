@@ -14,17 +14,29 @@ import tempfile
 import time
 from pathlib import Path
 
+import av
 from distributed import Client
 
 import mvsum
 from mvsum.synthetic.network import make_network
 
 
+def remux(video, target, skipped_groups):
+    """Each file starts at another keyframe, since a store decodes the same packets only once."""
+    with av.open(video) as source, av.open(target, "w") as out:
+        stream, keyframes = out.add_stream_from_template(source.streams.video[0]), 0
+        for packet in source.demux(video=0):
+            keyframes += packet.is_keyframe
+            if packet.dts is not None and keyframes > skipped_groups:
+                packet.stream = stream
+                out.mux(packet)
+
+
 def record(videos, footage, numbers):
     for video in videos:
         (footage / video.stem).mkdir(parents=True, exist_ok=True)
         for number in numbers:
-            shutil.copy(video, footage / video.stem / f"part{number:04}{video.suffix}")
+            remux(video, footage / video.stem / f"part{number:04}{video.suffix}", skipped_groups=number)
 
 
 def seconds_to_analyze(footage, store, client):

@@ -15,6 +15,7 @@ from servers import s3_server
 
 from mvsum.storage import Store, StoreError, is_store
 from mvsum.storage.arrays import DATA_TYPES
+from mvsum.storage.records import KINDS, Kind
 from mvsum.tasks.decode.coarsening import coarsened
 
 pytestmark = pytest.mark.filterwarnings("error::zarr.errors.ZarrUserWarning")
@@ -203,8 +204,45 @@ def test_credentials_in_a_url_are_refused_and_not_repeated(url):
     assert "hunter2" not in str(refusal.value)
 
 
-def test_a_file_url_is_its_path(local):
-    assert Store.open(f"file://{local.url}").url == local.url
+def test_a_file_url_is_its_path(tmp_path):
+    path = tmp_path / "entrée 100%"
+    assert Store(path.as_uri()).url == Store(path.as_uri().replace("://", "://localhost")).url == str(path)
+
+
+def test_a_file_that_windows_holds_open_is_replaced_once_it_is_free(local, monkeypatch):
+    replace, refusals = os.replace, [PermissionError(13, "Access is denied")] * 2
+
+    def refuse_twice(source, target):
+        if refusals:
+            raise refusals.pop()
+        replace(source, target)
+
+    monkeypatch.setattr("mvsum.storage.files.REPLACE_PAUSES_SECONDS", [0, 0])
+    monkeypatch.setattr(os, "replace", refuse_twice)
+    local.set_latest("k")
+    assert local.latest() == "k"
+
+
+def test_rows_are_read_from_their_chunks_alone(local, tmp_path, monkeypatch):
+    monkeypatch.setattr("mvsum.storage.arrays.CHUNK_BYTES", 2 * FRAMES[0].nbytes)
+    local.write("units", "long", {"frames": FRAMES})
+    next((tmp_path / "store/units/long").rglob("c.0.*")).unlink()
+    np.testing.assert_array_equal(local.arrays("units", "long", rows=slice(3, 5))["frames"], FRAMES[3:])
+    with pytest.raises(StoreError, match="a chunk is missing"):
+        local.arrays("units", "long", rows=slice(1, 3))
+
+
+def test_a_codec_that_a_store_names_is_never_loaded(local, tmp_path):
+    path = next((tmp_path / "store/units/k").glob("*/zarr.json"))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"codecs": [{"name": "unheard-of"}]}))
+    np.testing.assert_array_equal(local.arrays("units", "k")["frames"], FRAMES)
+
+
+def test_a_column_added_since_is_read_with_its_stated_value(local, monkeypatch):
+    local.write("analyses", "k", {"item": np.arange(2)})
+    monkeypatch.setitem(KINDS, "analyses", Kind("table", added={"item": 7, "box": (-1.0, 2.0)}))
+    found = local.arrays("analyses", "k")
+    assert found["item"].tolist() == [0, 1] and found["box"].tolist() == [[-1, 2]] * 2
 
 
 def test_a_camera_with_colour_noise_takes_under_80_mb_an_hour(local, tmp_path):

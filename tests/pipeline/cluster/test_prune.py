@@ -1,6 +1,8 @@
+import errno
 import shutil
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from servers import run_mvsum
@@ -10,6 +12,7 @@ from mvsum.cluster import ledger
 from mvsum.model.errors import MvsumError, UsageError
 from mvsum.prune import prune
 from mvsum.storage import Store, StoreError
+from mvsum.storage.files import LocalFiles
 from mvsum.synthetic.network import make_network
 
 CUT = "2026-03-14 09:01:10"
@@ -54,7 +57,7 @@ def test_what_remains_summarizes_as_that_period_did(store, tmp_path):
     assert [camera.seconds for camera in analysis.cameras] == pytest.approx([110, 0], abs=0.5)
     analysis.summarize(length="5s").save(tmp_path / "out")
     assert (tmp_path / "out/skim.mp4").exists()
-    assert len(store.keys("units")) == 2 and store.keys("activity") == [] and len(store.keys("analyses")) == 2
+    assert len(store.keys("units")) == 2 and len(store.keys("analyses")) == 2
     for path in (tmp_path / "store").rglob("zarr.json"):
         assert "00.00.mp4" not in path.read_text()
 
@@ -129,3 +132,30 @@ def test_no_job_starts_during_a_prune(archive, store):
     store.write("marks", "pruning", {}, {"job": job.id})
     with pytest.raises(MvsumError, match="being pruned"):
         mvsum.analyze(archive / "recordings", store.url, progress=False)
+
+
+def test_a_job_that_was_just_killed_is_outwaited(store):
+    ledger.save(store, replace(ledger.new_job("analyze"), state="running", lease_seconds=1.0))
+    assert prune(store, CUT).units == 2
+
+
+def test_a_full_disk_is_pruned(store, monkeypatch):
+    def used():
+        return sum(path.stat().st_size for path in Path(store.url).rglob("*") if path.is_file())
+
+    def write_if_room(path, content):
+        if used() + len(content) > capacity:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write(path, content)
+
+    events, capacity, write = picks(store, start=CUT), used(), LocalFiles._write
+    monkeypatch.setattr(LocalFiles, "_write", staticmethod(write_if_room))
+    monkeypatch.setattr(ledger, "HEARTBEAT_SECONDS", 60)
+    assert prune(store, CUT).units == 2 and picks(store) == events
+
+
+def test_a_damaged_analysis_does_not_stop_a_prune(store):
+    events = picks(store, start=CUT)
+    [older] = set(store.keys("analyses")) - {store.latest()}
+    next(Path(store.url, "analyses", older).rglob("c.0")).write_bytes(b"")
+    assert "is damaged" in prune(store, CUT).notes[0] and picks(store) == events

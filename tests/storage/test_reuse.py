@@ -1,0 +1,281 @@
+"""What a store saves a later run, gives to other readers, and holds of a period."""
+
+import os
+import shutil
+import warnings
+
+import av
+import cv2
+import dask.array
+import numpy as np
+import pytest
+import s3fs
+import tensorstore
+import xarray
+from numbered import numbered_picture, read_number, write_video
+from servers import s3_server
+
+import mvsum
+from mvsum import graph
+from mvsum.analysis import Analysis
+from mvsum.inputs.scan import scan
+from mvsum.model.periods import whole_period
+from mvsum.model.result import Result
+from mvsum.prune import prune
+from mvsum.settings import build
+from mvsum.storage import Store
+from mvsum.storage.records import KINDS, Kind
+
+SMALL = {"decode.width": 64, "decode.height": 36}
+
+
+class InProcess:
+    """A runner with no cluster, since these tests are about which records are made."""
+
+    def __init__(self, store):
+        self.store = store
+
+    def map(self, stage, function, items, **options):
+        return [function(self.store, item) for item in items]
+
+
+def analyze(footage, store, **selection):
+    store = Store.open(store, create=True)
+    request = graph.Request(scan(footage, timezone="UTC", **selection).network, build("default", SMALL))
+    return Analysis(Result(store, graph.run(request, InProcess(store))))
+
+
+def redone(footage, store, **selection):
+    """How many units and stretches a run writes."""
+    store, kinds = Store.open(store, create=True), ("units", "shots")
+    before = {kind: store.headers(kind, store.keys(kind)) for kind in kinds}
+    analyze(footage, store, **selection)
+    after = {kind: store.headers(kind, store.keys(kind)) for kind in kinds}
+    return tuple(sum(header != before[k].get(key) for key, header in after[k].items()) for k in kinds)
+
+
+def record(path, seconds, first=0):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pictures = (numbered_picture((first + n) // 50, (64, 36)) for n in range(seconds))
+    return write_video(path, pictures, rate=1, gop=10)
+
+
+def visits(path, seconds, starts, shade=255):
+    """A still scene that a box crosses for four seconds from each of `starts`."""
+    scene = np.full((36, 64, 3), 90 + seconds % 7, np.uint8)
+    scene[::6], scene[:, ::8] = 60, 60
+
+    def picture(time):
+        shown = scene.copy()
+        for start in starts:
+            if start <= time < start + 4:
+                shown[10:26, int(8 + (time - start) * 11) :][:, :7] = shade
+        return shown
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return write_video(path, (picture(n / 2) for n in range(2 * seconds)), rate=2, gop=4)
+
+
+def events(summary):
+    return sorted(keyframe.wall_time[8:18] for keyframe in summary.keyframes if keyframe.is_event)
+
+
+@pytest.mark.parametrize("name", ["door_20260314_09{}713.mp4", "part{}.mp4"], ids=["clock", "none"])
+def test_dropping_the_oldest_file_and_moving_the_rest_decode_nothing(tmp_path, name):
+    store = tmp_path / "store"
+    files = [record(tmp_path / "a/door" / name.format(n), 600, first=600 * n) for n in range(3)]
+    units, stretches = redone(tmp_path / "a", store)
+    assert units == 30 and stretches >= 6
+    files[0].unlink()
+    assert redone(tmp_path / "a", store) == (0, 1)
+    shutil.copytree(tmp_path / "a", tmp_path / "b", copy_function=shutil.copy)  # with new dates
+    assert redone(tmp_path / "b", store) == (0, 0)
+    assert mvsum.open(store).summarize(keyframes=1).keyframes[0].file.startswith(str(tmp_path / "b"))
+
+
+def test_a_sliding_window_and_a_prune_redo_only_the_ends(tmp_path):
+    record(tmp_path / "in/door/door_20260314_090000.mp4", 1800)
+    footage, store = tmp_path / "in", tmp_path / "store"
+    assert redone(footage, store, start="2026-03-14 09:01", end="2026-03-14 09:27") == (26, 6)
+    assert redone(footage, store, start="2026-03-14 09:02", end="2026-03-14 09:28") == (1, 2)
+    prune(store, "2026-03-14 09:12")
+    assert redone(footage, store, start="2026-03-14 09:12", end="2026-03-14 09:28") == (0, 1)
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "ts"])
+def test_a_growing_file_is_decoded_only_at_its_end(tmp_path, suffix):
+    whole, growing = record(tmp_path / "whole.mp4", 1260), tmp_path / f"door.{suffix}"
+
+    def grow(seconds):
+        with av.open(whole) as source, av.open(growing, "w") as out:
+            stream = out.add_stream_from_template(source.streams.video[0])
+            for _, packet in zip(range(seconds), source.demux(video=0), strict=False):
+                packet.stream = stream
+                out.mux(packet)
+        return redone(growing, tmp_path / "store")
+
+    assert grow(1200) == (20, 4)
+    assert grow(1260) == (2, 2)
+    frames = mvsum.open(tmp_path / "store").frames("door")
+    assert [read_number(frame) for frame in frames[1130:].compute()] == [n // 50 for n in range(1130, 1260)]
+
+
+@pytest.mark.parametrize("seconds", [40, 130])
+def test_a_file_replaced_under_the_same_size_and_date_is_noticed(tmp_path, seconds):
+    video, other = visits(tmp_path / "door.mkv", seconds, [12]), visits(tmp_path / "new.mkv", seconds, [22])
+    for path in (video, other):
+        os.truncate(path, 200_000)
+        os.utime(path, (1e9, 1e9))
+    before = analyze(video, tmp_path / "store")
+    shutil.copy2(other, video)
+    assert [k.degraded for k in before.summarize().save(tmp_path / "out", progress=False).keyframes] == [True]
+    assert [k.time // 10 for k in analyze(video, tmp_path / "store").summarize().keyframes] == [2]
+
+
+@pytest.mark.parametrize("spoil", [lambda size: b"", bytes], ids=["empty", "zeros"])
+@pytest.mark.parametrize("pattern", ["c.*", "zarr.json"])
+def test_after_a_power_cut_a_rerun_mends_all(tmp_path, spoil, pattern):
+    video, store = visits(tmp_path / "door.mp4", 30, [12]), tmp_path / "store"
+    analysis = analyze(video, store)
+    keyframes, frames = analysis.summarize().keyframes, analysis.frames("door").compute()
+    for path in store.rglob(pattern):
+        path.write_bytes(spoil(path.stat().st_size))
+    analyze(video, store)
+    assert mvsum.open(store).summarize().keyframes == keyframes
+    np.testing.assert_array_equal(mvsum.open(store).frames("door"), frames)
+    assert all(any(path.read_bytes()) for path in store.rglob(pattern))
+
+
+def test_damage_that_shows_only_in_reading_is_mended_too(tmp_path):
+    video, store = visits(tmp_path / "door.mp4", 30, [12]), tmp_path / "store"
+    keyframes = analyze(video, store).summarize().keyframes
+    [chunk] = store.glob("units/*/frames*/c.*")
+    chunk.write_bytes(chunk.read_bytes()[:40] + bytes(16) + chunk.read_bytes()[56:])
+    for kind in {folder.name for folder in store.iterdir() if folder.is_dir()} - {"units"}:
+        shutil.rmtree(store / kind)
+    assert analyze(video, store).summarize().keyframes == keyframes
+
+
+def test_other_libraries_read_a_store_with_no_warning(tmp_path):
+    analysis = analyze(visits(tmp_path / "door.mp4", 30, [12]), tmp_path / "store")
+    store = analysis.result.store
+    with warnings.catch_warnings(action="error"):
+        tree = xarray.open_datatree(store.url, engine="zarr", consolidated=False)
+        for kind in KINDS:
+            for key, header in store.headers(kind, store.keys(kind)).items():
+                for name, values in store.arrays(kind, key).items():
+                    node = f"{kind}/{key}/{header.arrays[name].node}"
+                    spec = {"driver": "zarr3", "kvstore": f"file://{store.url}/{node}"}
+                    np.testing.assert_array_equal(tree[node], values)
+                    np.testing.assert_array_equal(dask.array.from_zarr(store.url, node), values)
+                    np.testing.assert_array_equal(tensorstore.open(spec).result().read().result(), values)
+    assert analysis.frames("door").shape == (30, 36, 64, 3) and analysis.times("door").tolist() == [
+        *range(30)
+    ]
+    assert analysis.histograms("door").compute().shape[0] == 30
+
+
+@pytest.fixture
+def nights(tmp_path):
+    """Three nightly runs, in the first of which `yard` still worked, and one over the seam of two."""
+    for day in (1, 2, 3):
+        visits(tmp_path / f"in/door/door_2026030{day}_090000.mp4", 40 + day, [12, 32])
+    visits(tmp_path / "in/yard/yard_20260301_100000.mp4", 30, [22], shade=0)
+    for day in (1, 2, 3):
+        analyze(tmp_path / "in", tmp_path / "store", start=f"2026-03-0{day}", end=f"2026-03-0{day + 1}")
+        if day == 2:
+            analyze(
+                tmp_path / "in", tmp_path / "store", start="2026-03-02 09:00:20", end="2026-03-03 09:00:20"
+            )
+            (tmp_path / "in/door/door_20260301_090000.mp4").unlink()  # which moves the camera's zero
+    return tmp_path / "store"
+
+
+def test_a_period_is_all_that_the_store_holds_of_it(nights, tmp_path):
+    door = [f"0{day}T09:00:{tens}" for day in (1, 2, 3) for tens in (1, 3)]
+    analysis = mvsum.open(nights)
+    summary = analysis.summarize(start="2026-03-01", end="2026-03-04")
+    assert events(summary) == sorted([*door, "01T10:00:2"])
+    assert [(c.name, c.seconds) for c in summary.cameras] == [
+        ("door", pytest.approx(126, abs=0.02)),
+        ("yard", 30),
+    ]
+    assert events(analysis.summarize(end="2026-03-03", cameras="door")) == door[:4]
+    assert events(analysis.summarize()) == door[4:]
+    every = analysis.summarize(1000, start="2026-03-01").keyframes
+    assert len({(k.camera, k.wall_time) for k in every}) == len(every) == 156
+    assert all(k.file_time == int(k.wall_time[17:19]) and f"03{k.wall_time[8:10]}_" in k.file for k in every)
+    skim = analysis.summarize(length="20s", start="2026-03-01").save(tmp_path / "out", progress=False)
+    assert len(skim.skim.chapters) == 7 and sum(k.degraded for k in skim.keyframes) == 2
+
+    prune(nights, "2026-03-02 09:00:20")
+    assert events(mvsum.open(nights).summarize(start="2026-03-01")) == door[3:]
+
+
+def test_an_analysis_whose_clock_was_corrected_adds_nothing(tmp_path):
+    visits(tmp_path / "in/door/door_20260301_090000.mp4", 30, [12])
+    store = Store.open(tmp_path / "store", create=True)
+    network = scan(tmp_path / "in", timezone="Asia/Tokyo").network
+    graph.run(graph.Request(network, build("default", SMALL)), InProcess(store))
+    analyze(tmp_path / "in", store)
+    assert events(mvsum.open(store.url).summarize(start="2026-02-01")) == ["01T09:00:1"]
+    with pytest.raises(mvsum.MvsumError, match="no footage"):
+        mvsum.open(store.url).summarize(end="2026-03-01 05:00")
+
+
+def test_a_growing_sequence_is_decoded_only_at_its_end(tmp_path):
+    def grow(numbers):
+        for number in numbers:
+            cv2.imwrite(str(tmp_path / f"door/{number:04}.png"), numbered_picture(number // 50, (64, 36)))
+        return redone(tmp_path / "door", tmp_path / "store")[0]
+
+    (tmp_path / "door").mkdir()
+    assert (grow(range(240)), grow(range(240, 300))) == (4, 2)
+
+
+def test_any_table_of_an_analysis_is_joined_and_pruned(nights, monkeypatch):
+    monkeypatch.setitem(KINDS, "stays", Kind("table"))
+    store = Store.open(nights, create=True)
+    for key in store.keys("analyses"):
+        ranking = Result(store, key).ranking
+        rows = np.unique(ranking.item[ranking.is_event], return_index=True)[1]
+        stays = {name: getattr(ranking, name)[rows] for name in ("camera", "start", "end")}
+        store.write("stays", key, stays | {"seconds": stays["end"] - stays["start"]})
+
+    def stays_of_door():
+        result = whole_period(mvsum.open(nights).result, "2026-03-01", None, None)[0]
+        stays = result.columns("stays")
+        np.testing.assert_allclose(stays["end"] - stays["start"], stays["seconds"])
+        return sorted((result.overview.cameras[0].origin + stays["start"][stays["camera"] == 0]).tolist())
+
+    before = stays_of_door()
+    prune(store, "2026-03-02 09:00:20")
+    assert (
+        len(before) == 6 and stays_of_door() == before[3:] and store.keys("stays") == store.keys("analyses")
+    )
+
+
+def test_pruning_away_the_last_analysis_leaves_the_newest_that_remains(nights, tmp_path):
+    analyze(tmp_path / "in", nights, end="2026-03-02")
+    prune(nights, "2026-03-02")
+    assert events(mvsum.open(nights).summarize()) == ["03T09:00:1", "03T09:00:3"]
+
+
+def test_an_archived_object_is_that_files_problem(tmp_path, monkeypatch):
+    with s3_server(tmp_path) as env:
+        for name, value in env.items():
+            monkeypatch.setenv(name, value)
+        s3fs.S3FileSystem.clear_instance_cache()
+        for second, kind in [(0, "STANDARD"), (30, "GLACIER"), (59, "GLACIER")]:
+            video = visits(tmp_path / f"{second}.mp4", 28, [12], shade=255 - second)
+            key = f"in/door/door_20260301_0900{second:02}.mp4"
+            s3fs.S3FileSystem().call_s3(
+                "put_object", Bucket="test", Key=key, Body=video.read_bytes(), StorageClass=kind
+            )
+        analysis = analyze("s3://test/in", tmp_path / "store")
+    s3fs.S3FileSystem.clear_instance_cache()
+    assert [(p.file[-6:], "archived" in p.message) for p in analysis.problems] == [
+        ("30.mp4", True),
+        ("59.mp4", True),
+    ]
+    assert events(analysis.summarize()) == ["01T09:00:1"]
