@@ -142,7 +142,6 @@ def write_page(summary: "Contents", path: Path) -> None:
         summary=summary,
         title=summary.document.headline(),
         period=summary.scope.period(),
-        dead=[camera.name for camera in summary.cameras if not camera.seconds],
         files=files,
         data=_data(summary),
         style=(_WEB / "page.css").read_text(encoding="utf-8"),

@@ -99,7 +99,11 @@ function drawCardsInPlace() {
   scrollBy(0, top(itemOf(anchor.keyframe)) - place);
 }
 
-watch(SELECTING, drawCardsInPlace);
+watch(SELECTING, (before = state) => {
+  if (before.order === state.order && before.like === state.like) return drawCardsInPlace();
+  drawCards(CARD_BATCH); // a new order is read from its start
+  if ($("results").getBoundingClientRect().top < 0) $("results").scrollIntoView();
+});
 
 $("glimpses").append(
   ...data.glimpses.map((view) => {

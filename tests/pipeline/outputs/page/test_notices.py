@@ -34,7 +34,7 @@ def test_no_events_shows_each_camera_and_how_much_was_checked(browser, tmp_path)
 def test_a_camera_with_no_footage_and_notes_stand_out(browser, yard, tmp_path):
     note = "door shows nothing but black."
     summary = yard.summarize(start=61)
-    replace(summary, length_notes=(note,)).save(tmp_path)
+    replace(summary, length_notes=(*summary.length_notes, note)).save(tmp_path)
     with opened(browser, tmp_path, **PHONE) as page:
         for text in ("No footage from shed", note):
             expect(page.locator(".warning", has_text=text)).to_be_in_viewport(ratio=1)

@@ -235,6 +235,7 @@ def test_the_place_is_kept_far_down_a_long_page(browser, long_page):
     out, times = long_page
     in_time = np.argsort(times) + 1
     with opened(browser, out) as page:
+        page.add_style_tag(content="* { overflow-anchor: none }")  # as in browsers that keep no place
         button(page, "Show more (1,940 left)").click()
         far = card(page, in_time[150])
         far.scroll_into_view_if_needed()
@@ -256,6 +257,8 @@ def test_the_place_is_kept_far_down_a_long_page(browser, long_page):
         following = card(page, ranks(page)[ranks(page).index(last) + 1])
         expect(following).to_be_focused()
         expect(following).to_be_in_viewport()
+        button(page, "Highlights first").click()
+        expect(card(page, 1)).to_be_in_viewport()
 
 
 def test_a_finger_scrolls_over_the_slider_or_slides_it(browser, long_page):
