@@ -67,12 +67,6 @@ def identify(store: Store, work: tuple[Clip, Extent | None]) -> Content | Unread
         return Unreadable(str(error))
     except FileNotFoundError:
         return Unreadable("no such file")
-    except OSError as error:
-        # S3 refuses an archived object as it does a forbidden one. Other failures are the storage's.
-        refusal = error.__cause__ or error
-        if not isinstance(refusal, PermissionError):
-            raise
-        return Unreadable(f"access is refused, or the file is archived ({refusal})")
     if extent and content.probe:
         extent = replace(extent, end=extent.start + content.probe.seconds)
     store.write("probes", key, {}, content, extent)

@@ -21,13 +21,13 @@ import mvsum
 from mvsum.synthetic.network import make_network
 
 
-def remux(video, target, skipped_groups):
-    """Each file starts at another keyframe, since a store decodes the same packets only once."""
+def remux(video, target, speed):
+    """Each file has a speed of its own, since a store decodes the same footage only once."""
     with av.open(video) as source, av.open(target, "w") as out:
-        stream, keyframes = out.add_stream_from_template(source.streams.video[0]), 0
+        stream = out.add_stream_from_template(source.streams.video[0])
         for packet in source.demux(video=0):
-            keyframes += packet.is_keyframe
-            if packet.dts is not None and keyframes > skipped_groups:
+            if packet.dts is not None:
+                packet.pts, packet.dts = round(packet.pts / speed), round(packet.dts / speed)
                 packet.stream = stream
                 out.mux(packet)
 
@@ -36,7 +36,7 @@ def record(videos, footage, numbers):
     for video in videos:
         (footage / video.stem).mkdir(parents=True, exist_ok=True)
         for number in numbers:
-            remux(video, footage / video.stem / f"part{number:04}{video.suffix}", skipped_groups=number)
+            remux(video, footage / video.stem / f"part{number:04}{video.suffix}", speed=1 + number / 10_000)
 
 
 def seconds_to_analyze(footage, store, client):
