@@ -132,6 +132,7 @@ def _packets(path):
 def _write(path, template, packets):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w") as video:
+        video.metadata["title"] = "/".join(path.parts[-3:])  # a store decodes identical files only once
         stream = video.add_stream_from_template(template.streams.video[0], opaque=True)
         for number, (data, is_keyframe) in enumerate(packets):
             packet = av.Packet(data)
