@@ -9,7 +9,11 @@ stretches of 10-20 s are encoded once with the veryfast preset and repeated by r
 in WORK, about 14 GB for every case. `--videos` adds a row for a folder of your own.
 
 Times are wall-clock, from a warm file cache and an empty store. Peers run on two files at a time. Memory is
-resident size, polled. A row is printed as each case ends.
+resident size, polled. A row is printed as each case ends. Where cameras have sub streams, the peers get the
+main streams alone, so the inputs differ.
+
+Each row's events are scored against those that the footage holds. A row whose event F is below 0.8 is
+marked, and the exit status is 1: its time does not count.
 """
 
 import argparse
@@ -30,15 +34,17 @@ from importlib.metadata import version
 from pathlib import Path
 
 import psutil
-from speed_footage import PIECE_SECONDS, Footage, Made, make
+from speed_footage import PIECE_SECONDS, SUB, Footage, Made, make
 
 from mvsum.evaluation.events import evaluate_events
+from mvsum.evaluation.scores import Score
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from servers import s3_client, s3_server
 
 PEER_FILES_AT_ONCE = 2
 POLL_SECONDS = 0.25
+LEAST_EVENT_F = 0.8
 PEERS = {
     "ffmpeg": "-nostdin -v error -i {} -f null -",
     "scenedetect": "-q -i {} detect-content",
@@ -55,19 +61,24 @@ class Case:
     """Footage and store lie on an S3 server on loopback, which shares the cores."""
     against: str | None = None
     """Another case, to give the ratios of time and memory to."""
+    least_event_f: float = LEAST_EVENT_F
 
 
 QUIET = Footage()
+SMART = Footage(gop_seconds=10, smart=True)
 SMALL = Footage(size=(640, 360), bit_rate=500_000)
 CASES = {
     "quiet": Case(QUIET),
     "busy": Case(Footage(busy=True)),
     "quiet-gop10": Case(Footage(gop_seconds=10)),
     "busy-gop10": Case(Footage(busy=True, gop_seconds=10)),
+    "smart": Case(SMART),
+    "smart-sub": Case(replace(SMART, sub_streams=True)),
+    "quiet-sub": Case(Footage(sub_streams=True)),
     "two-workers": Case(QUIET, ("--workers", "2"), has_peers=False),
     "one-worker": Case(QUIET, ("--workers", "1"), has_peers=False, against="two-workers"),
     "tenfold": Case(Footage(seconds=3000), has_peers=False, against="quiet"),
-    "paper": Case(QUIET, ("--method", "paper"), has_peers=False, against="quiet"),
+    "paper": Case(QUIET, ("--method", "paper"), has_peers=False, against="quiet", least_event_f=0),
     "hevc": Case(Footage(cameras=2, codec="hevc")),
     "360p": Case(SMALL),
     "360p-s3": Case(SMALL, has_peers=False, on_s3=True, against="360p"),
@@ -84,11 +95,21 @@ class Run:
     largest_bytes: int
     store_bytes: int
     camera_hours: float
-    event_f: float | None
+    cpu_seconds: float
+    events: Score | None
 
 
 def files_under(folder):
     return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def main_streams(folder):
+    return [path for path in files_under(folder) if not path.stem.endswith(SUB)]
+
+
+def children_cpu_seconds():
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def watch_memory(process, done, peaks):
@@ -108,6 +129,7 @@ def run_mvsum(made, case, work):
                 client.put_file(str(path), f"{videos}/{path.name}")
         command = [sys.executable, "-m", "mvsum", "summarize", videos, "--out", out, "--store", store]
         done, peaks, began = threading.Event(), [0, 0], time.perf_counter()
+        cpu_before = children_cpu_seconds()
         process = psutil.Popen(
             [*command, *case.arguments],
             env=os.environ | env,
@@ -117,13 +139,15 @@ def run_mvsum(made, case, work):
         threading.Thread(target=watch_memory, args=(process, done, peaks), daemon=True).start()
         output, _ = process.communicate()
         seconds = time.perf_counter() - began
+        cpu_seconds = children_cpu_seconds() - cpu_before
         done.set()
         if process.returncode:
             sys.exit(f"mvsum ended with status {process.returncode}:\n{output.decode()}")
-        event_f = evaluate_events(out, made.labels).events.f if made.labels else None
+        events = evaluate_events(out, made.labels).events if made.labels else None
         stored = client.du(store) if case.on_s3 else sum(path.stat().st_size for path in files_under(store))
         cameras = json.loads((out / "summary.json").read_text())["cameras"]
-        return Run(seconds, *peaks, stored, sum(camera["seconds"] for camera in cameras) / 3600, event_f)
+        hours = sum(camera["seconds"] for camera in cameras) / 3600
+        return Run(seconds, *peaks, stored, hours, cpu_seconds, events)
 
 
 def run_peer(program, files, work):
@@ -154,8 +178,19 @@ def describe(footage, made, files):
     megabits = sum(path.stat().st_size for path in files) * 8e-6 / footage.seconds / footage.cameras
     return (
         f"{footage.cameras} × {footage.seconds / 60:.3g} min, {footage.size[1]}p {footage.codec}, "
-        f"{megabits:.1f} Mbit/s, {made.active_share:.0%} active"
+        f"{megabits:.2g} Mbit/s, {made.active_share:.0%} active"
+        + (", smart" if footage.smart else "")
+        + (", with sub streams that the peers do not get" if footage.sub_streams else "")
         + (f", {len(files):,} files" if footage.short_files else "")
+    )
+
+
+def describe_events(events, case):
+    if events is None:
+        return ""
+    verdict = "" if events.f >= case.least_event_f else ": **too low**"
+    return (
+        f"{events.hits} of {events.expected}, {events.found - events.hits} surplus, F {events.f:.2f}{verdict}"
     )
 
 
@@ -178,8 +213,19 @@ def print_heading(programs):
     memory = psutil.virtual_memory().total / 2**30
     hardware = f"{processor}, {os.cpu_count()} cores, {memory:.0f} GiB, {platform.system()}"
     print(f"{hardware}. {', '.join(versions)}.\n")
-    columns = ["Case", "Footage", "mvsum, s", *(f"{program.name}, s (× mvsum's)" for program in programs)]
-    columns += ["Peak MB, all processes", "Peak MB, largest", "Store MB a camera-hour", "Event F", "Ratios"]
+    columns = [
+        "Case",
+        "Footage",
+        "mvsum, s (CPU s)",
+        *(f"{program.name}, s (× mvsum's)" for program in programs),
+    ]
+    columns += [
+        "Peak MB, all processes",
+        "Peak MB, largest",
+        "Store MB a camera-hour",
+        "Events found",
+        "Ratios",
+    ]
     print_row(columns)
     print_row(["---"] * len(columns))
 
@@ -192,7 +238,7 @@ def run_case(name, options, programs, runs):
     case = CASES[name]
     footage = scaled(case.footage, options.scale, options.shrink)
     made = make(footage, options.work)
-    files = files_under(made.videos)
+    files = main_streams(made.videos)
     if options.footage_only:
         print(f"{name}: {describe(footage, made, files)}, in {made.videos}", flush=True)
     else:
@@ -200,14 +246,14 @@ def run_case(name, options, programs, runs):
 
 
 def time_case(cells, case, made, options, programs, runs):
-    files = files_under(made.videos)
-    for path in files:
+    files = main_streams(made.videos)
+    for path in files_under(made.videos):
         with open(path, "rb") as source, open(os.devnull, "wb") as nowhere:
             shutil.copyfileobj(source, nowhere)
     tries = [run_mvsum(made, case, options.work) for _ in range(options.repeat)]
     median = statistics.median_high(one.seconds for one in tries)
     run = next(one for one in tries if one.seconds == median)
-    cells.append(f"{run.seconds:.1f}")
+    cells.append(f"{run.seconds:.1f} ({run.cpu_seconds:.1f})")
     for program in programs:
         seconds = run_peer(program, files, options.work) if case.has_peers else None
         cells.append(f"{seconds:.1f} ({seconds / run.seconds:.1f}×)" if seconds else "")
@@ -215,7 +261,7 @@ def time_case(cells, case, made, options, programs, runs):
         f"{size / 1e6:.0f}"
         for size in (run.tree_bytes, run.largest_bytes, run.store_bytes / run.camera_hours)
     ]
-    cells += ["" if run.event_f is None else f"{run.event_f:.2f}", ""]
+    cells += [describe_events(run.events, case), ""]
     if base := runs.get(case.against):
         time_ratio, memory_ratio = run.seconds / base.seconds, run.tree_bytes / base.tree_bytes
         cells[-1] = f"{time_ratio:.2f}× the time and {memory_ratio:.2f}× the memory of {case.against}"
@@ -254,7 +300,8 @@ def main():
     if options.videos:
         made = Made(options.videos.absolute(), None, None)
         time_case([options.videos.name, ""], Case(None), made, options, programs, runs)
+    return any(run.events.f < CASES[name].least_event_f for name, run in runs.items())
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
