@@ -1,6 +1,7 @@
 """A stored analysis, from which summaries of any length and selection are made."""
 
 import numbers
+import os
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
@@ -11,17 +12,20 @@ import numpy as np
 from mvsum.model.cameras import Problem
 from mvsum.model.errors import UsageError
 from mvsum.model.periods import whole_period
-from mvsum.model.result import Footage, Result, read_rows, unit_rows
+from mvsum.model.result import Footage, Result, analyses, read_rows, unit_rows
 from mvsum.model.scope import Scope
 from mvsum.model.times import When, format_wall, parse_length
 from mvsum.model.wording import counted
 from mvsum.outputs.document import CameraReport, Layout
 from mvsum.query import cuts, picks
+from mvsum.query.lookup import scope_of_id
 from mvsum.stages.keys import digest
 from mvsum.summary import Summary
 
 if TYPE_CHECKING:
     import dask.array
+
+    from mvsum.render.clips import Manifest
 
 Length = str | float | timedelta
 SHORTFALL_SECONDS = 0.05
@@ -141,6 +145,34 @@ class Analysis:
         held = counted(len(chosen), "analyzed frame")
         note = f"{keyframes:,} keyframes were asked for, but the selected footage has only {held}."
         return Summary.of(scope, chosen, [note] if len(chosen) < keyframes else [])
+
+    def clip(
+        self,
+        id: str | None = None,
+        *,
+        out: str | os.PathLike[str],
+        start: When | None = None,
+        end: When | None = None,
+        cameras: str | Sequence[str] | None = None,
+        timezone: str | None = None,
+        full_paths: bool = False,
+    ) -> "Manifest":
+        """Copy footage out of the original files into the folder `out`, a file for each camera.
+
+        Give the `id` of a keyframe or a subject, or else `start` and `end`. The folder's manifest names
+        sources relative to the input, unless `full_paths`. Returns this call's part of it, with full paths.
+        """
+        from mvsum.render.clips import write_clips
+
+        if (start is None, end is None) != (id is not None,) * 2:
+            raise UsageError("give either an ID, or both the start and the end of a period")
+        result = self.result
+        if id is not None:
+            results = analyses(result.store) if self._spans_store else [result]
+            return write_clips(scope_of_id(results, id, cameras, timezone), out, full_paths)
+        if self._spans_store:
+            result, start, end = whole_period(result, start, end, timezone)
+        return write_clips(Scope.of(result, start, end, cameras, timezone), out, full_paths)
 
 
 def _skim(scope: Scope, length: Length, layout: Layout) -> Summary:

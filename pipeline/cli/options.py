@@ -68,11 +68,11 @@ def say(line: str, err: bool = False) -> None:
     click.echo("".join(c if c.isprintable() else repr(c)[1:-1] for c in line), err=err)
 
 
-def finish(problems: "Sequence[Problem]") -> None:
+def finish(problems: "Sequence[Problem]", listed_in: str = "summary.json") -> None:
     """Name the footage that could not be read and, if there is any, end with its exit status."""
     for problem in problems[:PROBLEMS_PRINTED]:
         say(f"Problem: {problem.file}: {problem.message}", err=True)
     if len(problems) > PROBLEMS_PRINTED:
-        say(f"{len(problems) - PROBLEMS_PRINTED:,} more problems are listed in summary.json.", err=True)
+        say(f"{len(problems) - PROBLEMS_PRINTED:,} more problems are listed in {listed_in}.", err=True)
     if problems:
         raise click.exceptions.Exit(SOME_FOOTAGE_UNREAD)

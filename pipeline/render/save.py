@@ -9,16 +9,14 @@ from typing import TYPE_CHECKING
 
 from mvsum.model.errors import MvsumError
 from mvsum.model.progress import Progress, finish, reporter
-from mvsum.model.scope import file_at
 from mvsum.model.wording import counted
 from mvsum.outputs.document import Document, Keyframe
-from mvsum.outputs.paths import RelativePaths, input_folders
 from mvsum.render import folder
 from mvsum.render.exports import check_exports, write_csv, write_otio
 from mvsum.render.page import write_page
 from mvsum.render.pictures import write_pictures
 from mvsum.render.sheet import write_sheet
-from mvsum.render.sources import Sources
+from mvsum.render.sources import Sources, relative_paths
 
 if TYPE_CHECKING:
     from mvsum.query.contents import Contents
@@ -54,13 +52,7 @@ def save(
 
 
 def _with_relative_paths(summary: "Contents") -> "Contents":
-    """The input is judged from all cameras, so that a file has one name in every selection."""
-    result = summary.scope.result
-    files = (
-        (camera.name, [*(file_at(c, 0.0) for c in result.footage(n).clips), *(g.file for g in camera.lost)])
-        for n, camera in enumerate(result.overview.cameras)
-    )
-    return replace(summary, document=RelativePaths(input_folders(files)).document(summary.document))
+    return replace(summary, document=relative_paths(summary.scope).document(summary.document))
 
 
 def _write_media(summary: "Contents", staged: Path, progress: Progress) -> "Contents":

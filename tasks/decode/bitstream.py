@@ -1,5 +1,6 @@
 """What packets give away without being decoded."""
 
+import io
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -16,6 +17,19 @@ def length_bytes(codec: str, extradata: bytes | None) -> int:
     if extradata is None or len(extradata) <= place or extradata[0] != 1:
         return 0
     return (extradata[place] & 3) + 1
+
+
+def parameter_sets(codec: str, extradata: bytes) -> list[bytes]:
+    """The units in an avcC or hvcC record (ISO/IEC 14496-15)."""
+    units, record = [], io.BytesIO(extradata[5 if codec == "h264" else 22 :])
+
+    def number(size: int) -> int:
+        return int.from_bytes(record.read(size))
+
+    for kind in range(2 if codec == "h264" else number(1)):
+        count = number(3) & 0xFFFF if codec == "hevc" else number(1) & (255 if kind else 31)
+        units += [record.read(number(2)) for _ in range(count)]
+    return units
 
 
 def is_broken(data: bytes, prefix: int) -> bool:

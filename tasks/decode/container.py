@@ -29,9 +29,10 @@ _DECODER_OPTIONS = {"max_pixels": str(2 * MAX_PIXELS)}
 
 
 class Container:
-    """One video stream of one file."""
+    """One video stream of one file. One that `is_copied` is probed in full, and keeps its sound."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, is_copied: bool = False) -> None:
+        self.is_copied = is_copied
         self._source = source
         self.file = File(source.path)
         try:
@@ -122,8 +123,8 @@ class Container:
         # With sortdts, AVI is read by its index, so frames keep their times after damage.
         options = {"format_whitelist": DEMUXERS, "protocol_whitelist": "none", "fflags": "+sortdts"}
         options |= _DECODER_OPTIONS
-        if self._head[4:8] in FIRST_BOXES:
-            # The index says all that is needed, and FFmpeg would decode several frames to learn more.
+        if self._head[4:8] in FIRST_BOXES and not self.is_copied:
+            # The index says all that decoding needs, and FFmpeg would decode several frames to learn more.
             options |= {"probesize": "32", "formatprobesize": "65536", "skip_frame": "all"}
         self.file.seek(0)
         file: Any = self.file

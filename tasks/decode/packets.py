@@ -24,6 +24,16 @@ _TS_CHECKED_BYTES = 2**22
 _serials = count()
 
 
+@dataclass(frozen=True, slots=True)
+class Sound:
+    """A packet of a stream other than the video, with its time and duration in seconds."""
+
+    stream: int
+    pts: float | None
+    seconds: float
+    data: bytes
+
+
 @dataclass(slots=True, eq=False)
 class Picture:
     """One coded frame."""
@@ -44,6 +54,8 @@ class Picture:
     """The container calls it a keyframe, rightly or not."""
     time: float = math.nan
     """The file time, once the clock has set it."""
+    sound: tuple[Sound, ...] = ()
+    """What lies between this picture and the next, if the container is copied."""
 
 
 def read_pictures(container: Container) -> Iterator[Picture]:
@@ -55,8 +67,9 @@ def read_pictures(container: Container) -> Iterator[Picture]:
     number_bits = fields.frame_number_bits(codec.extradata, prefix) if name == "h264" else 0
     is_lone_field = is_partial = False
     held: Picture | None = None
+    sound: list[Sound] = []
 
-    for packet, follows_hole in _video_packets(container):
+    for packet, follows_hole in _video_packets(container, sound):
         seconds = (packet.duration or 0) * tick
         is_field = number_bits > 0 and fields.is_lone_field(bytes(packet), prefix, number_bits)
         is_key, is_partial = packet.is_keyframe, packet.is_corrupt
@@ -76,6 +89,8 @@ def read_pictures(container: Container) -> Iterator[Picture]:
             is_lone_field = False
         else:
             if held:
+                held.sound = tuple(sound)
+                sound.clear()
                 yield held
             pts, dts = packet.pts, packet.dts
             held = Picture(
@@ -94,6 +109,7 @@ def read_pictures(container: Container) -> Iterator[Picture]:
     if held:
         if is_partial or (held.fault and container.is_cut_short):
             held.fault = CUT_SHORT
+        held.sound = tuple(sound)
         yield held
 
 
@@ -128,8 +144,8 @@ def _ends_in_zeros(picture: Picture) -> bool:
     return bytes(picture.packets[-1]).endswith(bytes(4))
 
 
-def _video_packets(container: Container) -> Iterator[tuple[av.Packet, bool]]:
-    """Each video packet, and whether the demuxer skipped damage to reach it.
+def _video_packets(container: Container, sound: list[Sound]) -> Iterator[tuple[av.Packet, bool]]:
+    """Each video packet, and whether the demuxer skipped damage to reach it. Others go to `sound`.
 
     A jump in time alone is a varying frame rate. It is a hole if bytes are unaccounted for too.
     """
@@ -142,6 +158,10 @@ def _video_packets(container: Container) -> Iterator[tuple[av.Packet, bool]]:
         size = packet.size
         if packet.stream_index != index or not size:
             accounted += size
+            if size and container.is_copied:
+                tick = float(packet.time_base or 0)
+                pts = None if packet.pts is None else packet.pts * tick
+                sound.append(Sound(packet.stream_index, pts, (packet.duration or 0) * tick, bytes(packet)))
             continue
         follows_hole = False
         if not is_indexed:

@@ -27,8 +27,8 @@ _UNREAD_BYTES = 2**16
 class Reader:
     """One pass through a file, which can skip ahead."""
 
-    def __init__(self, source: Source, seekable: bool = False) -> None:
-        self.container = Container(source)
+    def __init__(self, source: Source, seekable: bool = False, is_copied: bool = False) -> None:
+        self.container = Container(source, is_copied)
         self._seekable = seekable
         self._target = -math.inf
         self._last: Group | None = None
