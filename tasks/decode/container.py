@@ -1,7 +1,7 @@
 """Opens a video file, cheaply and without letting it open anything else."""
 
 import contextlib
-from typing import Any
+from typing import Any, Literal
 
 import av
 from av.container import InputContainer
@@ -12,6 +12,9 @@ from av.video.stream import VideoStream
 from mvsum.tasks.decode.boxes import FIRST_BOXES, hide_segment_indexes
 from mvsum.tasks.decode.files import File
 from mvsum.tasks.decode.source import MAX_PIXELS, DecodeError, Source, check_size
+
+Unfiltered = Literal["none", "nokey", "all"]
+"""The pictures that go without the loop filter, in FFmpeg's words."""
 
 DEMUXERS = (
     "mov,matroska,avi,mpegts,mpeg,flv,live_flv,asf,dhav,ifv,hxvs,luodat,mxg,mxf,nut,ogg,rm,wtv,dv,nuv,ivf,"
@@ -53,17 +56,17 @@ class Container:
         self.input.close()
         self._open()
 
-    def decoder(self, skips_loop_filter: bool = False) -> VideoCodecContext:
-        """PyAV fixes the choice when a decoder opens, so the other kind comes from opening the file again."""
-        if skips_loop_filter not in self._decoders:
+    def decoder(self, unfiltered: Unfiltered = "none") -> VideoCodecContext:
+        """PyAV fixes the choice when a decoder opens, so another kind comes from opening the file again."""
+        if unfiltered not in self._decoders:
             codec = self.codec
             if self._decoders:
                 with contextlib.closing(Container(self._source)) as twin:
                     codec = twin.codec
-            if skips_loop_filter:
-                codec.options["skip_loop_filter"] = "all"
-            self._decoders[skips_loop_filter] = codec
-        return self._decoders[skips_loop_filter]
+            if unfiltered != "none":
+                codec.options["skip_loop_filter"] = unfiltered
+            self._decoders[unfiltered] = codec
+        return self._decoders[unfiltered]
 
     @property
     def stated_seconds(self) -> float | None:
@@ -117,7 +120,7 @@ class Container:
         self.tick_seconds = float(self.stream.time_base or 0)
         self.codec.thread_count = 1
         self.codec.options = dict(_DECODER_OPTIONS)
-        self._decoders: dict[bool, VideoCodecContext] = {}
+        self._decoders: dict[Unfiltered, VideoCodecContext] = {}
 
     def _open_input(self) -> InputContainer:
         # With sortdts, AVI is read by its index, so frames keep their times after damage.

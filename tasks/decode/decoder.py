@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import av
 from av.video.codeccontext import VideoCodecContext
 
-from mvsum.tasks.decode.container import Container
+from mvsum.tasks.decode.container import Container, Unfiltered
 from mvsum.tasks.decode.groups import Group
 from mvsum.tasks.decode.packets import DAMAGED, Picture, decode_picture, spare_pictures
 from mvsum.tasks.decode.repeats import Repeats
@@ -29,7 +29,7 @@ class Decoder:
         """What the last group lost, once its frames have been taken."""
 
     def frames(
-        self, group: Group, wanted: Sequence[Picture], fill: bool = True, skips_loop_filter: bool = False
+        self, group: Group, wanted: Sequence[Picture], fill: bool = True, unfiltered: Unfiltered = "none"
     ) -> Iterator[tuple[float, av.VideoFrame]]:
         """The times and frames of `wanted`, which is in display order, up to any damage.
 
@@ -39,7 +39,7 @@ class Decoder:
         if group.resumes and self.loss:
             self.loss = Loss(group.start, group.end, self.loss.cause)
             return
-        codec = self._container.decoder(skips_loop_filter)
+        codec = self._container.decoder(unfiltered)
         if not group.resumes:
             codec.flush_buffers()
             self._ready.clear()

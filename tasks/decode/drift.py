@@ -11,9 +11,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from mvsum.tasks.decode.container import Unfiltered
+from mvsum.tasks.decode.groups import OPENING_PICTURES, Group
+from mvsum.tasks.decode.packets import Picture
+
 CODECS = ("h264", "hevc")
 MAX_PICTURES = 64
 """How far from its keyframe a frame may be."""
+STILL_BYTES_A_PIXEL = 1e-4
+"""Pictures that hold less add next to no drift, however many they are."""
 MIN_SHRINK = 64
 """Source pixels to a pixel of the sample."""
 STEADY_LEVEL = 1.5
@@ -39,6 +45,16 @@ class Tally:
     @property
     def pays(self) -> bool:
         return self.steady >= _STEADY_PER_UNSTEADY * self.unsteady
+
+
+def what_to_try(group: Group, last: Picture, pixels: int) -> Unfiltered:
+    """Which pictures may go without the filter, if the group is decoded up to `last`."""
+    if group.resumes or group.continues:
+        return "none"
+    sizes = [each.packets[0].size for each in group.shown[OPENING_PICTURES:] if each.serial <= last.serial]
+    if sizes and max(sizes) <= STILL_BYTES_A_PIXEL * pixels:
+        return "nokey"  # such footage is coarsely coded, so its keyframes need the filter
+    return "all" if last.serial - group.pictures[0].serial <= MAX_PICTURES else "none"
 
 
 def is_steady(frames: Sequence[np.ndarray]) -> bool:

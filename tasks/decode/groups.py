@@ -12,6 +12,8 @@ MAX_PICTURES = 2000
 MAX_BYTES = 2**25
 """A longer group is handed on in parts, so that memory does not grow with it."""
 
+OPENING_PICTURES = 5
+"""A group's first pictures are unlike the rest: they refine the keyframe, and have shorter headers."""
 DECODER_DELAY = 17
 """The most pictures that a decoder takes in before it gives out a frame."""
 

@@ -13,11 +13,9 @@ from av.video.codeccontext import VideoCodecContext
 
 from mvsum.tasks.decode import bitstream
 from mvsum.tasks.decode.container import Container
-from mvsum.tasks.decode.groups import Group
+from mvsum.tasks.decode.groups import OPENING_PICTURES, Group
 from mvsum.tasks.decode.packets import Picture, decode_picture, spare_pictures
 
-_OPENING_PICTURES = 5
-"""They have fewer pictures to refer to, so their headers are shorter than the others'."""
 _HEADER_BYTES = 7
 """These hold a slice's frame number and order count, and x264 varies the last byte too."""
 _MAX_BYTES_A_PIXEL = 0.001
@@ -80,7 +78,7 @@ def _runs(group: Group, container: Container) -> dict[int, int]:
     prefix = bitstream.length_bytes(name, codec.extradata)
     max_bytes = 64 + _MAX_BYTES_A_PIXEL * codec.width * codec.height
     codes = {}
-    for picture in shown[_OPENING_PICTURES:]:
+    for picture in shown[OPENING_PICTURES:]:
         if len(picture.packets) == 1 and picture.packets[0].size <= max_bytes:
             slices = bitstream.slices(name, bytes(picture.packets[0]), prefix)
             codes[picture] = sum(map(len, slices)), tuple(each[_HEADER_BYTES:-1] for each in slices)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mvsum.tasks.decode import drift
-from mvsum.tasks.decode.container import Container
+from mvsum.tasks.decode.container import Container, Unfiltered
 from mvsum.tasks.decode.decoder import Decoder
 from mvsum.tasks.decode.groups import DECODER_DELAY, Group
 from mvsum.tasks.decode.packets import Picture
@@ -32,7 +32,8 @@ class SmallDecoder:
         self._decoder = Decoder(container)
         self._painter = Painter(container)
         self._tally = drift.Tally(period=-1)
-        shrink = container.codec.width * container.codec.height / math.prod(size)
+        self._pixels = container.codec.width * container.codec.height
+        shrink = self._pixels / math.prod(size)
         self.may_skip_filter = (
             allows_drift and shrink >= drift.MIN_SHRINK and container.codec_name in drift.CODECS
         )
@@ -46,20 +47,20 @@ class SmallDecoder:
         """Leave out the loop filter while that is quicker, and keep only results that it did not harm."""
         if (period := (group.end - 1e-7) // drift.PERIOD_SECONDS) != self._tally.period:
             self._tally = drift.Tally(period)
-        is_near = wanted and wanted[-1].serial - group.pictures[0].serial <= drift.MAX_PICTURES
-        if self.may_skip_filter and is_near and self._tally.pays and not (group.resumes or group.continues):
-            frames = list(self._decode(group, wanted, skips_loop_filter=True))
+        may_try = wanted and self.may_skip_filter and self._tally.pays
+        if may_try and (unfiltered := drift.what_to_try(group, wanted[-1], self._pixels)) != "none":
+            frames = list(self._decode(group, wanted, unfiltered))
             if drift.is_steady([frame.pixels for frame in frames]):
                 self._tally.steady += 1
                 return iter(frames)
             self._tally.unsteady += 1
-        return self._decode(group, wanted, skips_loop_filter=False)
+        return self._decode(group, wanted, "none")
 
-    def _decode(self, group: Group, wanted: list[Picture], skips_loop_filter: bool) -> Iterator[SmallFrame]:
+    def _decode(self, group: Group, wanted: list[Picture], unfiltered: Unfiltered) -> Iterator[SmallFrame]:
         # A B-frame comes out before the frame it refers to, whose damage shows only then.
         held: deque[SmallFrame] = deque()
         last = None
-        for time, frame in self._decoder.frames(group, wanted, skips_loop_filter=skips_loop_filter):
+        for time, frame in self._decoder.frames(group, wanted, unfiltered=unfiltered):
             if frame is last:
                 held.append(SmallFrame(time, held[-1].pixels.copy(), held[-1].displayed))
             else:

@@ -4,13 +4,14 @@ import math
 from itertools import pairwise
 
 import av
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numbered import numbered_picture, read_number, whole, write_numbered, write_video
 
-from mvsum.tasks.decode import groups, order
+from mvsum.tasks.decode import drift, groups, order
 from mvsum.tasks.decode.choice import SLACK, Chooser
 from mvsum.tasks.decode.close import close_frames
 from mvsum.tasks.decode.decoder import Decoder
@@ -247,6 +248,36 @@ def test_the_loop_filter_is_skipped_only_where_harmless(tmp_path, contrast, nois
         assert np.array_equal(part.frames, sampled.frames[sampled.times >= start])
 
 
+def test_a_long_group_goes_without_the_filter_only_if_next_to_nothing_changes(tmp_path, monkeypatch):
+    """The first group holds a faint, small subject for a second, and the second a large one."""
+    scene = cv2.resize(numbered_picture(0x5A3C, (8, 8)) // 2, (1280, 720))
+
+    def picture(index):
+        shown = scene.copy()
+        if 60 <= index < 85:
+            shown[300:340, 600:616] += 12
+        if 120 <= index < 145:
+            shown[200:500, 3 * index : 3 * index + 100] = np.random.default_rng(0).integers(
+                0, 256, (300, 100, 1)
+            )
+        return shown
+
+    source = Source(str(write_video(tmp_path / "a.mp4", map(picture, range(200)), gop=100, params="qp=34")))
+    asked, frames = [], Decoder.frames
+    monkeypatch.setattr(
+        Decoder,
+        "frames",
+        lambda *a, unfiltered: asked.append(unfiltered) or frames(*a, unfiltered=unfiltered),
+    )
+    small = DecodeSettings(width=160, height=90)
+    (sampled,) = sample(source, small, [(0, math.inf)])
+    assert asked == ["nokey", "none"]
+    monkeypatch.setattr(drift, "CODECS", ())
+    (exact,) = sample(source, small, [(0, math.inf)])
+    assert np.abs(sampled.frames.astype(int) - exact.frames).max() <= 3
+    assert (sampled.frames[3].astype(int) - sampled.frames[2]).max() >= 9
+
+
 def test_a_view_that_turns_unsteady_is_not_decoded_twice_throughout(tmp_path, monkeypatch):
     """It is still for 16 s, pans until the minute ends, and is still again."""
     scene = np.random.default_rng(0).integers(0, 256, (9, 16, 3), np.uint8).repeat(16, 0).repeat(16, 1)
@@ -254,9 +285,9 @@ def test_a_view_that_turns_unsteady_is_not_decoded_twice_throughout(tmp_path, mo
     source = Source(str(write_video(tmp_path / "a.mp4", pictures, rate=5, gop=10)))
     hasty, frames = [], Decoder.frames
 
-    def spy(self, group, wanted, skips_loop_filter):
-        hasty.extend([group.start] * skips_loop_filter)
-        return frames(self, group, wanted, skips_loop_filter=skips_loop_filter)
+    def spy(self, group, wanted, unfiltered):
+        hasty.extend([group.start] * (unfiltered != "none"))
+        return frames(self, group, wanted, unfiltered=unfiltered)
 
     monkeypatch.setattr(Decoder, "frames", spy)
     small = DecodeSettings(width=32, height=18)
