@@ -1,32 +1,48 @@
 """The whole analysis, as rounds of Dask tasks. Whatever the store already holds is not done again."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from mvsum.cluster.runner import Runner
-from mvsum.model.cameras import Camera, Network, Problem
+from mvsum.model.cameras import Network, Problem
 from mvsum.model.errors import MvsumError
 from mvsum.model.result import AnalyzedCamera, Overview, Ranking, write_result
 from mvsum.model.spans import clipped, total_seconds
 from mvsum.settings import Settings, declarations
+from mvsum.stages.gathering import gather_camera
 from mvsum.stages.keys import digest, undone
-from mvsum.stages.ordering import align_clocks, merge_windows, plan_windows, shifted, solve_window
+from mvsum.stages.ordering import build_ranking, order_window, plan_windows
+from mvsum.stages.paper import gather_frames, plan_frame_windows, rank_frames, split_stretch, weigh_window
 from mvsum.stages.placing import DecodedCamera, Timeline, lay_out
 from mvsum.stages.planning import place_clips, plan_units
 from mvsum.stages.reading import decode_cameras, identify_files, with_unread
-from mvsum.stages.segmenting import SegmentedCamera, gather_camera, plan_segmenting, segment
+from mvsum.stages.relating import Site, relate
+from mvsum.stages.watching import CameraPlan, plan_camera, watch_cameras
 from mvsum.storage import DamagedRecord, kinds_of
-from mvsum.tasks.events.sightings import Sightings
 from mvsum.tasks.tables import concatenate
+
+UNCONVERGED = (
+    "A solver ran out of steps, so the order is less varied than it could be."
+    " Raise embedding.max_iterations or selection.max_iterations."
+)
 
 
 @dataclass(frozen=True)
 class Request:
     network: Network
     settings: Settings
+
+
+@dataclass(frozen=True)
+class Findings:
+    ranking: Ranking
+    offsets: np.ndarray
+    converged: bool
+    tables: dict[str, Any]
+    problems: tuple[Problem, ...] = ()
 
 
 def run(request: Request, runner: Runner) -> str:
@@ -56,50 +72,61 @@ def _run(request: Request, runner: Runner) -> str:
     problems = (*request.network.problems, *(problem for line in timelines for problem in line.problems))
     _require_footage(timelines, problems)
 
-    # Segment each camera.
-    segmented = [
-        SegmentedCamera(i, line, plan_segmenting(cameras[i], line, settings))
-        for i, line in enumerate(timelines)
-    ]
-    key = digest(request, problems, [each.key for each in segmented])
+    plans = [plan_camera(number, cameras[number], line, settings) for number, line in enumerate(timelines)]
+    key = digest(request, problems, [plan.key for plan in plans])
     is_whole = all(store.has(kind, key) for kind in kinds_of("table"))
-    if not is_whole or store.missing("cameras", [each.key for each in segmented]):
-        work = [stretch for each in segmented for stretch in each.work]
-        runner.map("segment", segment, undone(store, work[0].kind, work))
-        sightings = concatenate([found for found in runner.map("gather", gather_camera, segmented) if found])
-
-        # Relate the cameras, embed and select.
-        ranking, offsets = rank_sightings(runner, sightings, cameras, timelines, settings)
-        analyzed = tuple(map(_analyzed, cameras, segmented, offsets))
-        used = {declaration.name: declaration.value for declaration in declarations(settings)}
+    if not is_whole or store.missing("cameras", [plan.key for plan in plans]):
+        found = (_subjects if settings.ranking.candidates == "activity" else _frames)(runner, plans, settings)
         overview = Overview(
-            analyzed, problems, request.network.timezone, used, time.time(), request.network.skipped
+            cameras=tuple(map(_analyzed, plans, found.offsets)),
+            problems=(*problems, *found.problems),
+            timezone=request.network.timezone,
+            settings={declaration.name: declaration.value for declaration in declarations(settings)},
+            finished=time.time(),
+            skipped=request.network.skipped,
+            notes=() if found.converged else (UNCONVERGED,),
         )
-        write_result(store, key, overview, ranking)
+        # An analysis that had to do without some close frames is not what the next run should find.
+        key = digest(key, found.problems) if found.problems else key
+        write_result(store, key, overview, found.ranking, **found.tables)
     store.set_latest(key)
     return key
 
 
-def rank_sightings(
-    runner: Runner,
-    sightings: Sightings,
-    cameras: Sequence[Camera],
-    timelines: Sequence[Timeline],
-    settings: Settings,
-) -> tuple[Ranking, np.ndarray]:
-    """The ranking, and the clock offsets estimated on top of each camera's shift unless that is given."""
-    shifts = np.array([camera.shift_seconds for camera in cameras])
-    given = np.array([camera.shift_is_given for camera in cameras])
-    wall_zero = min((camera.origin for camera in cameras if camera.origin is not None), default=None)
-    [alignment] = runner.map("align", align_clocks, [(shifted(sightings, shifts), given, settings.offsets)])
-    shared = shifted(sightings, shifts + alignment.offsets)
-    windows = plan_windows(shared, alignment.overlap, timelines, settings, wall_zero)
-    runner.map("embed and select", solve_window, undone(runner.store, "windows", windows))
-    return merge_windows(runner.store, windows, sightings, shared), alignment.offsets
+def _subjects(runner: Runner, plans: list[CameraPlan], settings: Settings) -> Findings:
+    """The default method."""
+    # Glance, look closely, detect and track.
+    plans, problems = watch_cameras(runner, plans)
+    gathered = runner.map("gather", gather_camera, plans)
+
+    # Associate tracks into subjects and events.
+    site = Site.of([plan.camera for plan in plans], gathered, settings)
+    [related] = runner.map("associate", relate, [site])
+
+    # Embed and select.
+    scenes = concatenate([camera.scenes for camera in gathered])
+    windows = plan_windows(related, scenes, settings)
+    orders = runner.map("embed and select", order_window, windows)
+    ranking = build_ranking(related, scenes, windows, orders, [plan.timeline for plan in plans])
+    outages = concatenate([camera.outages for camera in gathered])
+    tables = {"tracks": related.tracks, "boxes": related.boxes, "outages": outages}
+    return Findings(ranking, related.offsets, all(order.converged for order in orders), tables, problems)
 
 
-def _analyzed(camera: Camera, segmented: SegmentedCamera, offset_seconds: float) -> AnalyzedCamera:
-    line = segmented.timeline
+def _frames(runner: Runner, plans: list[CameraPlan], settings: Settings) -> Findings:
+    """The published method."""
+    runner.map("shots", split_stretch, undone(runner.store, "shots", [w for p in plans for w in p.work]))
+    frames = concatenate(runner.map("gather", gather_frames, plans))
+    windows = plan_frame_windows(frames, plans, settings)
+    runner.map("embed and select", weigh_window, undone(runner.store, "windows", windows))
+    ranking, converged = rank_frames(runner.store, frames, windows)
+    return Findings(
+        ranking, np.zeros(len(plans)), converged, {kind: {} for kind in ("tracks", "boxes", "outages")}
+    )
+
+
+def _analyzed(plan: CameraPlan, offset_seconds: float) -> AnalyzedCamera:
+    camera, line = plan.camera, plan.timeline
     lost = clipped([(gap.start, gap.end) for gap in line.lost], camera.window)
     return AnalyzedCamera(
         name=camera.name,
@@ -112,7 +139,7 @@ def _analyzed(camera: Camera, segmented: SegmentedCamera, offset_seconds: float)
         offset_seconds=float(offset_seconds),
         width=line.size[0],
         height=line.size[1],
-        key=segmented.key,
+        key=plan.key,
     )
 
 

@@ -5,36 +5,25 @@ import difflib
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 import msgspec
 
 from mvsum.model.errors import UsageError
-from mvsum.tasks.activity.detect import ActivitySettings
+from mvsum.tasks.association.offsets import OffsetSettings
 from mvsum.tasks.decode.sampling import DecodeSettings
-from mvsum.tasks.events.offsets import OffsetSettings
+from mvsum.tasks.detection.detect import DetectionSettings
+from mvsum.tasks.ranking.order import RankingSettings
 from mvsum.tasks.shots.detect import PAPER, ShotSettings
 from mvsum.tasks.solvers.embedding import EmbeddingSettings
 from mvsum.tasks.solvers.selection import SelectionSettings
 
 
 @dataclass(frozen=True)
-class RankingSettings:
-    candidates: Annotated[
-        Literal["activity", "frames"],
-        msgspec.Meta(description="What is ranked: sightings of `activity`, or all sampled `frames`."),
-    ] = "activity"
-    without: Annotated[
-        Literal["nothing", "shots", "slh", "mm", "fista"],
-        msgspec.Meta(description="Leave out `shots`, `slh`, `mm` or `fista`, to measure what it adds."),
-    ] = "nothing"
-
-
-@dataclass(frozen=True)
 class Settings:
     decode: DecodeSettings = dataclasses.field(default_factory=DecodeSettings)
     shots: ShotSettings = dataclasses.field(default_factory=ShotSettings)
-    activity: ActivitySettings = dataclasses.field(default_factory=ActivitySettings)
+    activity: DetectionSettings = dataclasses.field(default_factory=DetectionSettings)
     offsets: OffsetSettings = dataclasses.field(default_factory=OffsetSettings)
     embedding: EmbeddingSettings = dataclasses.field(default_factory=EmbeddingSettings)
     selection: SelectionSettings = dataclasses.field(default_factory=SelectionSettings)

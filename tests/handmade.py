@@ -123,7 +123,9 @@ def make_analysis(folder, cams, events, extras=(), problems=(), with_video=True,
         store,
         "made",
         overview,
-        Ranking(item, is_event, np.isin(item, scenes), camera, sample, time, start, end, box, position),
+        Ranking(
+            item, is_event, np.isin(item, scenes), camera, sample, time, start, end, box, position, item * 0
+        ),
     )
     store.set_latest("made")
     return Analysis(Result(store, "made"))

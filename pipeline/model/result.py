@@ -12,6 +12,7 @@ from mvsum.model.cameras import Problem
 from mvsum.storage import Store
 from mvsum.tasks.decode.source import Source
 from mvsum.tasks.tables import columns
+from mvsum.tasks.tracking.tables import Boxes, Tracks
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Overview:
     finished: float
     """POSIX seconds."""
     skipped: tuple[Problem, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +86,7 @@ class Samples:
     row: np.ndarray
     """Position within that unit."""
     activity: np.ndarray
-    """The share of the picture that is active."""
+    """The share of the picture that subjects cover, or that changes if the camera moves."""
     shot: np.ndarray
     """Counts up by one at each shot boundary."""
 
@@ -125,6 +127,29 @@ class Ranking:
     """(N, 4): left, top, right and bottom of the subject as fractions of the picture; NaN if none."""
     position: np.ndarray
     """(N, 2): place in the embedding, for plotting."""
+    event: np.ndarray
+    """The id of the event whose subjects the frame shows; 0 if it shows none, and in format 1."""
+
+
+@dataclass(frozen=True)
+class NamedTracks(Tracks):
+    """All cameras' tracks. Ids are 48-bit digests of where and when each was first seen."""
+
+    id: np.ndarray
+    subject: np.ndarray
+    event: np.ndarray
+    """These two are 0 for a doubtful track."""
+
+
+@dataclass(frozen=True)
+class Outages:
+    """The spans in which a camera recorded but could not see."""
+
+    camera: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+    cause: np.ndarray
+    """An `Outage`."""
 
 
 UnitRows = tuple[str, tuple[int, ...]]
@@ -136,6 +161,17 @@ def unit_rows(units: tuple[str, ...], unit: np.ndarray, row: np.ndarray) -> tupl
     cuts = np.flatnonzero(np.diff(unit, prepend=-1))
     parts = np.split(row, cuts[1:]) if len(row) else []
     return tuple((units[u], tuple(part.tolist())) for u, part in zip(unit[cuts], parts, strict=True))
+
+
+def sample_at(
+    time: np.ndarray, clip: np.ndarray, clips: Sequence[PlacedClip], wanted: np.ndarray
+) -> np.ndarray:
+    """Given each sample's `time` and `clip`, the nearest to each `wanted` time that is in the same file."""
+    before = np.maximum(np.searchsorted(time, wanted + 1e-6) - 1, 0)
+    after = np.minimum(before + 1, len(time) - 1)
+    is_nearer = (clip[after] == clip[before]) & (time[after] - wanted < wanted - time[before])
+    begun = (clip[after] != clip[before]) & (np.array([clips[n].start for n in clip[after]]) <= wanted)
+    return np.where(is_nearer | begun, after, before)
 
 
 def read_rows(store: Store, name: str, slices: Sequence[UnitRows]) -> np.ndarray:
@@ -165,6 +201,16 @@ class Result:
     @cached_property
     def ranking(self) -> Ranking:
         return Ranking(**self.columns("analyses"))
+
+    @cached_property
+    def tracks(self) -> NamedTracks | None:
+        """None if the analysis followed no subjects: it is of format 1, or it ranked frames."""
+        return NamedTracks(**own) if (own := self.columns("tracks")) else None
+
+    @cached_property
+    def boxes(self) -> Boxes:
+        """Of an analysis that has `tracks`."""
+        return Boxes(**self.columns("boxes"))
 
     def columns(self, kind: str) -> dict[str, np.ndarray]:
         """Of one of its tables. An analysis made before there were such tables has none."""

@@ -2,7 +2,7 @@
 
 import math
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,8 +16,14 @@ from mvsum.model.times import When, format_seconds, format_wall, on_day_of, wind
 from mvsum.model.wording import counted
 from mvsum.model.zones import zone_name
 from mvsum.outputs.document import CameraReport
+from mvsum.tasks.detection.outage import Outage
 
 EVERYTHING = (-math.inf, math.inf)
+_OUTAGES = {
+    Outage.BLANK: "saw nothing from {} to {}: its lens was covered, dark or dazzled",
+    Outage.FROZEN: "showed a frozen picture from {} to {}",
+    Outage.MOVED: "was turned or knocked aside at {}",
+}
 
 
 def tidy(seconds: float) -> float:
@@ -144,10 +150,28 @@ class Scope:
         )
 
     def notes(self) -> list[str]:
-        """A camera that has stopped must not pass for one that saw nothing."""
+        """A camera that has stopped, or cannot see, must not pass for one that saw nothing."""
         names = [self.camera(camera).name for camera in self.windows if not self.covered(camera)]
         dead = [name for name in names if without_overlap(name) == name]
-        return [f"No footage from {some_of(dead, len(dead))}."] if dead else []
+        stopped = [f"No footage from {some_of(dead, len(dead))}."] if dead else []
+        return [
+            *stopped,
+            *(note for camera in self.windows for note in self._blindness(camera)),
+            *self.result.overview.notes,
+        ]
+
+    def _blindness(self, camera: int) -> Iterator[str]:
+        table = self.result.columns("outages")
+        for cause, wording in _OUTAGES.items() if table else ():
+            own = (table["camera"] == camera) & (table["cause"] == cause)
+            spans = clipped(
+                zip(table["start"][own].tolist(), table["end"][own].tolist(), strict=True),
+                self.windows[camera],
+            )
+            when = [wording.format(*(self.clock(camera, time) for time in span)) for span in spans[:1]]
+            if when:
+                more = f", and {counted(len(spans) - 1, 'time')} more" if len(spans) > 1 else ""
+                yield f"{self.camera(camera).name} {when[0]}{more}."
 
     def skipped(self) -> tuple[Problem, ...]:
         """What the scan left out. It belongs to no camera or time, so a narrower selection has no names."""

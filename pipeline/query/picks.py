@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mvsum.model.result import PlacedClip
+from mvsum.model.result import PlacedClip, sample_at
 from mvsum.model.scope import Scope, file_at, tidy
 from mvsum.outputs.document import Box, Keyframe, Subject, View
+from mvsum.query.outlines import Outlines, event_name, hull, rounded
 
 FILLER_SECONDS = 1.0
 """The longest span given to a frame that belongs to no item."""
@@ -19,7 +20,7 @@ FILLER_SECONDS = 1.0
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """A stored sample, and the span within the selection in which its camera sees the item."""
+    """A frame, its nearest stored sample, and the selected span in which its camera sees the item."""
 
     camera: int
     sample: int
@@ -54,7 +55,7 @@ def rows_within(scope: Scope) -> tuple[np.ndarray, np.ndarray]:
 
 
 def ranked(scope: Scope, events_only: bool = False) -> Iterator[Pick]:
-    """The items that the selection holds, in rank order, each by a frame of its own."""
+    """The items that the selection holds, in rank order. Only events of different subjects share a frame."""
     ranking = scope.result.ranking
     inside, overlaps = rows_within(scope)
     rows = np.flatnonzero((inside | overlaps) & ranking.is_event | inside & (not events_only))
@@ -63,23 +64,25 @@ def ranked(scope: Scope, events_only: bool = False) -> Iterator[Pick]:
     edges = np.flatnonzero(np.diff(ranking.item[rows].astype(np.int64), prepend=-1, append=-1)).tolist()
     row_list, cameras, are_inside = rows.tolist(), ranking.camera[rows].tolist(), inside[rows].tolist()
     shown: set[tuple[int, int]] = set()
+    outlines = Outlines(scope.result)
     for first, last in itertools.pairwise(edges):
         best: Frame | None = None
         views: dict[int, Frame] = {}
+        is_event = bool(ranking.is_event[row_list[first]])
         for index in range(first, last):
             if best and cameras[index] in views:
                 continue
-            frame = _frame(scope, row_list[index], are_inside[index])
+            frame = _frame(scope, row_list[index], are_inside[index], outlines)
             if frame is None:
                 continue
             views.setdefault(frame.camera, frame)
-            if best is None and (frame.camera, frame.sample) not in shown:
+            has_subjects = is_event and ranking.event[row_list[index]]
+            if best is None and (has_subjects or (frame.camera, frame.sample) not in shown):
                 best = frame
         if best:
             shown.add((best.camera, best.sample))
             del views[best.camera]
-            event = _event_id(scope, row_list[first])
-            yield Pick((best, *views.values()), event is not None, event)
+            yield Pick((best, *views.values()), is_event, _event_id(scope, row_list[first]))
 
 
 def count_events(scope: Scope) -> int:
@@ -95,42 +98,61 @@ def _digest(scope: Scope, camera: int, time: float, *more: object) -> str:
 
 
 def _event_id(scope: Scope, row: int) -> str | None:
-    """From the best frame of the row's event, whether or not the selection holds that frame."""
+    """That of its subjects or, if it has none, from its best frame, whether or not that is selected."""
     ranking = scope.result.ranking
     if not ranking.is_event[row]:
         return None
+    if ranking.event[row]:
+        return event_name(ranking.event[row])
     best = int(np.searchsorted(ranking.item, ranking.item[row]))
     return "e" + _digest(
         scope, int(ranking.camera[best]), float(ranking.time[best]), ranking.box[best].tolist()
     )
 
 
-def _share(fraction: float) -> float:
-    return round(fraction * 1e4) / 1e4
-
-
-def _frame(scope: Scope, row: int, is_inside: bool) -> Frame | None:
-    """The row's frame or, if that is outside the period, the most active one of its span inside."""
+def _frame(scope: Scope, row: int, is_inside: bool, outlines: Outlines) -> Frame | None:
+    """The row's frame or, if that is outside the period, the best one of its span inside."""
     ranking = scope.result.ranking
-    camera = int(ranking.camera[row])
+    camera, event = int(ranking.camera[row]), int(ranking.event[row])
     low, high = scope.windows[camera]
     span = max(float(ranking.start[row]), low), min(float(ranking.end[row]), high)
     x, y = ranking.position[row].tolist()
     position = (x, y) if math.isfinite(x + y) else None
-    if is_inside:
-        left, top, right, bottom = ranking.box[row].tolist()
-        box = None if math.isnan(left) else (_share(left), _share(top), _share(right), _share(bottom))
-        event = _event_id(scope, row)
-        subjects = (Subject(f"s{event[1:]}", box),) if box and event else ()
+    sample, time = int(ranking.sample[row]), float(ranking.time[row])
+    if is_inside and not event:
+        box = None if math.isnan(ranking.box[row, 0]) else rounded(ranking.box[row])
+        name = None if scope.result.tracks else _event_id(scope, row)  # format 1 knew one box an event
         return Frame(
-            camera, int(ranking.sample[row]), float(ranking.time[row]), *span, box, position, subjects
+            camera,
+            sample,
+            time,
+            *span,
+            box,
+            position,
+            (Subject(f"s{name[1:]}", box),) if box and name else (),
         )
-    within = scope.sample_range(camera, span)
-    if not within:
-        return None
     samples = scope.result.footage(camera).samples
-    sample = within[int(np.argmax(samples.activity[within.start : within.stop]))]
-    return Frame(camera, sample, float(samples.time[sample]), *span, None, position)
+    if not is_inside:
+        within, found = (
+            scope.sample_range(camera, span),
+            outlines.best_time(event, camera, span) if event else None,
+        )
+        if found is not None:
+            time, sample = (
+                found,
+                int(
+                    sample_at(
+                        samples.time, samples.clip, scope.result.footage(camera).clips, np.array([found])
+                    )[0]
+                ),
+            )
+        elif within:
+            sample = within[int(np.argmax(samples.activity[within.start : within.stop]))]
+            time = float(samples.time[sample])
+        else:
+            return None
+    subjects = outlines.at(event, camera, time) if event else ()
+    return Frame(camera, sample, time, *span, hull([subject.box for subject in subjects]), position, subjects)
 
 
 def further_scenes(scope: Scope, events: list[Pick]) -> list[Pick]:
@@ -148,7 +170,9 @@ def further_scenes(scope: Scope, events: list[Pick]) -> list[Pick]:
         for view in event.frames:
             show(view)
     for row in rows:
-        if not shown[ranking.camera[row]][ranking.sample[row]] and (frame := _frame(scope, row, True)):
+        if not shown[ranking.camera[row]][ranking.sample[row]] and (
+            frame := _frame(scope, row, True, Outlines(scope.result))
+        ):
             show(frame)
             scenes.append(Pick((frame,), is_event=False))
     return scenes
@@ -176,7 +200,9 @@ def spread(scope: Scope, picked: list[Pick]) -> Iterator[Pick]:
         heapq.heappush(gaps, (nearness, camera, sample, before, after))
 
     for camera, samples in within.items():
-        taken = sorted(pick.best.sample for pick in picked if pick.best.camera == camera)
+        taken = sorted(
+            {p.best.sample for p in picked if p.best.camera == camera and p.best.sample in samples}
+        )
         for before, after in itertools.pairwise([samples.start - 1, *taken, samples.stop]):
             add_gap(camera, before, after)
     while gaps:

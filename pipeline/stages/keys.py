@@ -11,7 +11,7 @@ from mvsum.model.cameras import Camera
 from mvsum.storage import Extent, Store
 
 DECODING = 2
-ANALYSIS = 2
+ANALYSIS = 3
 """Raise one of these when what that code stored is wrong or no longer fits, so that it is made again."""
 
 

@@ -1,112 +1,180 @@
-"""Embed and select window by window, and merge the windows into the stored ranking."""
+"""Embed and select events and scenes window by window, and merge the windows into the stored ranking."""
 
-import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from mvsum.model.result import Ranking, UnitRows, read_rows
+from mvsum.model.result import Ranking, sample_at
 from mvsum.settings import Settings
-from mvsum.stages.keys import ANALYSIS, digest
 from mvsum.stages.placing import Timeline
-from mvsum.storage import Extent, Store
-from mvsum.tasks.events.frames import frame_windows, rank_frames, weigh_frames
-from mvsum.tasks.events.offsets import Alignment, OffsetSettings, align
-from mvsum.tasks.events.ranking import rank, windows
-from mvsum.tasks.events.representatives import Representatives, find_representatives
-from mvsum.tasks.events.sightings import Kind, Sightings
-from mvsum.tasks.tables import concatenate, take
+from mvsum.stages.relating import Related, shifted
+from mvsum.storage import Store
+from mvsum.tasks.ranking.events import Traits, event_proximities, traits_of
+from mvsum.tasks.ranking.order import Order, Solvers, find_order, windows
+from mvsum.tasks.ranking.scenes import Scenes, scene_proximities, worth_showing
+from mvsum.tasks.tables import concatenate, groups, take
+
+# The ranking's parts, in order.
+EVENTS, FURTHER_SCENES, DOUBTFUL, OTHER_VIEWS = range(4)
 
 
 @dataclass(frozen=True)
 class Window:
     rows: np.ndarray
-    decided: int
-    """It decides this many of `rows`; the rest are context."""
-    sightings: Sightings
-    overlap: np.ndarray
-    histograms: tuple[UnitRows, ...]
-    """Where its frames' histograms are stored, if frames are what is ranked."""
-    settings: Settings
-    wall_zero: float | None
-    """The shared timeline's zero in POSIX seconds."""
-
-    @cached_property
-    def key(self) -> str:
-        solvers = self.settings.embedding, self.settings.selection, self.settings.ranking
-        return digest(ANALYSIS, self.sightings, self.overlap, self.histograms, solvers)
+    """Of the events by ascending id, or of the scenes."""
+    items: Traits | Scenes
+    solvers: Solvers
 
 
-def shifted(sightings: Sightings, seconds: np.ndarray) -> Sightings:
-    """Move each camera's spans by its entry in `seconds`."""
-    by = seconds[sightings.camera]
-    return dataclasses.replace(sightings, start=sightings.start + by, end=sightings.end + by)
+def plan_windows(related: Related, scenes: Scenes, settings: Settings) -> list[Window]:
+    solvers = Solvers(settings.embedding, settings.selection, settings.ranking.without)
+    sure = shifted(take(related.tracks, related.tracks.event > 0), related.to_shared)
+    tables: list[Traits | Scenes] = [traits_of(sure, sure.event), scenes] if len(sure.start) else [scenes]
+    return [Window(rows, take(table, rows), solvers) for table in tables for rows in windows(table.start)]
 
 
-def align_clocks(_: Store, work: tuple[Sightings, np.ndarray, OffsetSettings]) -> Alignment:
-    return align(*work)
+def order_window(_: Store, window: Window) -> Order:
+    items = window.items
+    near = event_proximities(items) if isinstance(items, Traits) else scene_proximities(items)
+    return find_order(near, items.worth, window.solvers)
 
 
-def plan_windows(
-    sightings: Sightings,
-    overlap: np.ndarray,
-    timelines: Sequence[Timeline],
-    settings: Settings,
-    wall_zero: float | None,
-) -> list[Window]:
-    if settings.ranking.candidates == "activity":
-        return [
-            Window(rows, n, take(sightings, rows), overlap, (), settings, wall_zero)
-            for rows, n in windows(sightings)
-        ]
-    planned = []
-    for rows in frame_windows(sightings):
-        own = take(sightings, rows)
-        slices = [line.slices(own.sample[own.camera == camera, 0]) for camera, line in enumerate(timelines)]
-        planned.append(Window(rows, len(rows), own, overlap, sum(slices, ()), settings, wall_zero))
-    return planned
+@dataclass(frozen=True)
+class _Rows:
+    """Rows of the ranking, before they are in order. Those of one `item` of one `part` belong together."""
+
+    part: np.ndarray
+    place: np.ndarray
+    item: np.ndarray
+    quality: np.ndarray
+    is_scene: np.ndarray
+    camera: np.ndarray
+    time: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+    box: np.ndarray
+    position: np.ndarray
+    event: np.ndarray
 
 
-def solve_window(store: Store, window: Window) -> None:
-    solvers = window.settings.embedding, window.settings.selection
-    if window.histograms:
-        histograms = read_rows(store, "histograms", window.histograms)
-        found = weigh_frames(histograms, window.sightings.camera, *solvers)
-    else:
-        found = find_representatives(
-            window.sightings, window.overlap, *solvers, window.settings.ranking.without
-        )
-    start, end = float(window.sightings.start.min()), float(window.sightings.end.max())
-    zero = window.wall_zero or 0.0
-    store.write(
-        "windows",
-        window.key,
-        found,
-        extent=Extent(None, zero + start, zero + end, window.wall_zero is not None),
+def build_ranking(
+    related: Related, scenes: Scenes, solved: list[Window], orders: list[Order], timelines: Sequence[Timeline]
+) -> Ranking:
+    def merged(kind: type, count: int) -> tuple[np.ndarray, np.ndarray]:
+        place, position = np.zeros(count), np.zeros((count, 2), np.float32)
+        for window, order in zip(solved, orders, strict=True):
+            if isinstance(window.items, kind):
+                place[window.rows], position[window.rows] = order.place, order.position
+        return place, position
+
+    ids = np.unique(related.tracks.event[related.tracks.event > 0])
+    views = _views(related, ids, *merged(Traits, len(ids)))
+    best_first = np.lexsort((-views.quality, views.item))
+    others = take(views, best_first[np.diff(views.item[best_first], prepend=-1) == 0])
+    others.part[:], others.item[:] = OTHER_VIEWS, np.arange(len(others.item))
+    rows = concatenate(
+        [views, others, _scenes(scenes, *merged(Scenes, len(scenes.start))), _doubtful(related)]
+    )
+    rows = take(rows, np.lexsort((-rows.quality, rows.item, rows.is_scene, rows.place, rows.part)))
+    is_next = np.any(
+        [np.diff(column, prepend=-1) != 0 for column in (rows.part, rows.item, rows.is_scene)], axis=0
+    )
+    sample = np.zeros(len(rows.time), np.intp)
+    for own in groups(rows.camera):
+        line = timelines[rows.camera[own[0]]]
+        sample[own] = sample_at(line.time, line.clip, line.clips, rows.time[own])
+    return Ranking(
+        np.cumsum(is_next) - 1,
+        rows.part == EVENTS,
+        rows.is_scene,
+        rows.camera,
+        sample,
+        rows.time,
+        rows.start,
+        rows.end,
+        rows.box.astype(np.float32),
+        rows.position.astype(np.float32),
+        rows.event,
     )
 
 
-def merge_windows(store: Store, solved: list[Window], own: Sightings, shared: Sightings) -> Ranking:
-    """`own` and `shared` are the same sightings, on their cameras' clocks and on the shared timeline."""
-    parts = []
-    for window in solved:
-        found = take(store.table("windows", window.key, Representatives), slice(window.decided))
-        parts.append(dataclasses.replace(found, leader=window.rows[found.leader]))
-    decided = np.concatenate([window.rows[: window.decided] for window in solved])
-    found = take(concatenate(parts), np.argsort(decided))
-    order = rank_frames(found) if solved[0].histograms else rank(shared, found)
-    rows, frames = order.sighting, (order.sighting, order.candidate)
-    return Ranking(
-        item=order.item,
-        is_event=order.is_event,
-        is_scene=own.kind[rows] == Kind.SCENE,
-        camera=own.camera[rows],
-        sample=own.sample[frames],
-        time=own.time[frames],
-        start=own.start[rows],
-        end=own.end[rows],
-        box=own.box[frames],
-        position=found.position[rows].astype(np.float32),
+def _views(related: Related, ids: np.ndarray, place: np.ndarray, position: np.ndarray) -> _Rows:
+    """For each event, the best frame of each camera that saw it: one that shows most of its subjects."""
+    tracks, boxes = related.tracks, related.boxes
+    edges = np.flatnonzero(np.diff(boxes.track, prepend=-1, append=-1))
+    sure, found = np.flatnonzero(tracks.event), []
+    item = np.searchsorted(ids, tracks.event[sure])
+    for members in groups(item * (tracks.camera.max(initial=0) + 1) + tracks.camera[sure]):
+        own = sure[members]
+        rows = np.concatenate([np.arange(edges[track], edges[track + 1]) for track in own])
+        times, frame = np.unique(boxes.start[rows], return_inverse=True)
+        shown = np.minimum(np.bincount(frame), len(np.unique(tracks.subject[own])))
+        quality = 1e6 * shown + np.bincount(frame, boxes.quality[rows]) / np.bincount(frame)
+        best = boxes.box[rows[frame == quality.argmax()]]
+        span = tracks.start[own].min(), tracks.end[own].max()
+        found.append(
+            (
+                item[members[0]],
+                quality.max(),
+                tracks.camera[own[0]],
+                times[quality.argmax()],
+                *span,
+                *best[:, :2].min(axis=0),
+                *best[:, 2:].max(axis=0),
+            )
+        )
+    table = np.array(found).reshape(-1, 10)
+    item, camera = table[:, 0].astype(np.intp), table[:, 2].astype(np.int32)
+    time, start, end = table[:, 3:6].T
+    return _Rows(
+        np.full(len(item), EVENTS),
+        place[item],
+        item,
+        table[:, 1],
+        item < 0,
+        camera,
+        time,
+        start,
+        end,
+        table[:, 6:],
+        position[item],
+        ids[item],
+    )
+
+
+def _scenes(scenes: Scenes, place: np.ndarray, position: np.ndarray) -> _Rows:
+    item, part = np.arange(len(place)), np.where(worth_showing(scenes, place), EVENTS, FURTHER_SCENES)
+    return _Rows(
+        part,
+        place,
+        item,
+        scenes.worth,
+        item >= 0,
+        scenes.camera,
+        scenes.time,
+        scenes.start,
+        scenes.end,
+        np.full((len(item), 4), np.nan),
+        position,
+        np.zeros_like(item),
+    )
+
+
+def _doubtful(related: Related) -> _Rows:
+    own = take(related.tracks, related.tracks.event == 0)
+    item = np.arange(len(own.start))
+    return _Rows(
+        np.full(len(item), DOUBTFUL),
+        -own.score,
+        item,
+        own.quality,
+        item < 0,
+        own.camera,
+        own.time,
+        own.start,
+        own.end,
+        own.box,
+        np.full((len(item), 2), np.nan),
+        own.event,
     )

@@ -1,5 +1,6 @@
-"""Which cameras overlap, and how far their clocks disagree, from the presences that they share."""
+"""How far cameras' clocks disagree, from the subjects that they share."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Annotated
@@ -7,29 +8,21 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from mvsum.tasks.events.appearance import unlikeness
-from mvsum.tasks.events.sightings import Kind, Sightings
-from mvsum.tasks.solvers.proximity import gaussian
+from mvsum.tasks.association.coincidences import SHARES, TIMING_SIGMA, Pairs, chance_seconds, near_pairs
 from mvsum.tasks.tables import concatenate, take
+from mvsum.tasks.tracking.tables import Tracks
 
 LAG_STEP_SECONDS = 0.1
-TIMING_SIGMA = 0.65
-LENGTH_SIGMA = 0.9
-"""Seconds by which the middles, and the lengths, of two views of one presence differ."""
-SHARES = np.array([0.05, 0.15, 0.4, 0.8])
-"""How many of one camera's presences another may see too."""
 SKEW_EVIDENCE = 7.0
 OVERLAP_EVIDENCE = 1.0
 """In nats: for a lag against none, and for lengths that agree against lengths that are independent."""
 PROVEN_RELIEF = 2.5
 """Less is asked of both once some clock in the network has been shown to be wrong."""
 FEWEST_MOMENTS = 3
-USUAL_SHARE = 0.3
 WALK_SHARE = 0.8
 LONG_STAY_SECONDS = 15.0
 SMALLEST_SKEW_SECONDS = 1.5
 MATCH_SECONDS = 3.0
-CHANCE_LAGS = (-53.0, -37.0, -23.0, 23.0, 37.0, 53.0)
 
 
 @dataclass(frozen=True)
@@ -40,115 +33,47 @@ class OffsetSettings:
 
 
 @dataclass(frozen=True)
-class Alignment:
-    offsets: np.ndarray
-    """Seconds to add to each camera's times."""
-    overlap: np.ndarray
-    """(K, K, 2). The chance that look-alikes seen at once by two cameras are more than a coincidence, and
-    how well other shared presences attest that the two overlap, both from 0 to 1."""
-
-
-@dataclass(frozen=True)
-class _Pairs:
-    """Presences of two cameras that are near enough in time to be one."""
-
-    time: np.ndarray
-    """The middle of the first camera's presence."""
-    lag: np.ndarray
-    length: np.ndarray
-    alike: np.ndarray
-    """Likelihood ratios, for one presence against two, of their looks,"""
-    as_long: np.ndarray
-    """and of their lengths."""
-    best_alike: np.ndarray
-    """What `alike` would be if they looked the same, which without colour is little."""
-
-
-@dataclass(frozen=True)
 class _Link:
     """Two cameras of different groups. Moving the later group by x puts them at `lag + sign * x`."""
 
-    pairs: _Pairs
+    pairs: Pairs
     evidence: np.ndarray
     lag: float
     sign: int
     most: int
-    """The presences of the camera that has more."""
+    """The tracks of the camera that has more."""
 
-    def matches(self, shift: float) -> _Pairs:
+    def matches(self, shift: float) -> Pairs:
         """The pairs that look alike and coincide after that move, with their times after it."""
         coincide = np.abs(self.pairs.lag - self.lag - self.sign * shift) < 4 * TIMING_SIGMA
         found = take(self.pairs, coincide & (self.pairs.alike > 0.5))
         return replace(found, time=found.time + shift * (self.sign > 0))
 
 
-def align(sightings: Sightings, given: np.ndarray, settings: OffsetSettings) -> Alignment:
-    """`sightings` are on the shared timeline. Cameras whose offset is `given` are not moved."""
-    presences = take(sightings, sightings.kind == Kind.PRESENCE)
-    views = [take(presences, presences.camera == camera) for camera in range(len(given))]
-    links = list(combinations([camera for camera, view in enumerate(views) if len(view.start)], 2))
-    offsets = np.zeros(len(given))
-    if settings.max_seconds:
-        reach = round((settings.max_seconds + 2) / LAG_STEP_SECONDS)
-        lags = np.arange(-reach, reach + 1) * LAG_STEP_SECONDS
-        pairs, evidence = {}, {}
-        for a, b in links:
-            near = _near_pairs(views[a], views[b], 0, lags[-1] + 4 * TIMING_SIGMA)
-            # Most cameras are unrelated, and keeping their pairs too would take memory quadratic in cameras.
-            if (curve := _evidence(near, views[a], views[b], lags)).max() > 0:
-                pairs[a, b], evidence[a, b] = near, curve
-        offsets = _merge_clocks(pairs, evidence, lags, given, [len(view.start) for view in views])
-
-    overlap = np.ones((len(given), len(given), 2))
-    for a, b in links:
-        overlap[a, b] = overlap[b, a] = _overlap(views[a], views[b], offsets[a] - offsets[b])
-    return Alignment(offsets, overlap)
+def find_offsets(
+    tracks: Tracks, given: np.ndarray, stated: Mapping[tuple[int, int], bool], settings: OffsetSettings
+) -> np.ndarray:
+    """Seconds to add to each camera's times on the shared timeline; none where the offset is `given`."""
+    if not settings.max_seconds:
+        return np.zeros(len(given))
+    views = [take(tracks, tracks.camera == camera) for camera in range(len(given))]
+    reach = round((settings.max_seconds + 2) / LAG_STEP_SECONDS)
+    lags = np.arange(-reach, reach + 1) * LAG_STEP_SECONDS
+    pairs, evidence = {}, {}
+    for a, b in combinations([camera for camera, view in enumerate(views) if len(view.start)], 2):
+        if not stated.get((a, b), True):
+            continue
+        near = near_pairs(views[a], views[b], lags[-1])
+        # Most cameras are unrelated, and keeping their pairs too would take memory quadratic in cameras.
+        if (curve := _evidence(near, views[a], views[b], lags)).max() > 0:
+            pairs[a, b], evidence[a, b] = near, curve
+    return _merge_clocks(pairs, evidence, lags, given, [len(view.start) for view in views])
 
 
-def _overlap(one: Sightings, other: Sightings, lag: float) -> np.ndarray:
-    """An entry of `Alignment.overlap`, for two cameras that are in step at `lag`."""
-    pairs = _near_pairs(one, other, lag, max(CHANCE_LAGS) + MATCH_SECONDS)
-    # Where colour is unknown, equal lengths stand in for it.
-    agrees = np.minimum(2 * pairs.alike / pairs.best_alike, 1) * np.where(
-        pairs.best_alike > 1, 1, np.minimum(pairs.as_long, 1)
-    )
-    seen, *by_chance = (agrees @ (np.abs(pairs.lag - lag - by) < MATCH_SECONDS) for by in (0, *CHANCE_LAGS))
-    excess = seen - 1.5 * np.mean(by_chance)
-    # One match, the one in question, attests nothing; with few presences, overlap is presumed.
-    share = (max(0, excess - 0.5) + USUAL_SHARE) / min(len(one.start), len(other.start))
-    return np.clip([(excess + 1) / (seen + 1), share / USUAL_SHARE], 0, 1)
-
-
-def _near_pairs(one: Sightings, other: Sightings, lag: float, reach_seconds: float) -> _Pairs:
-    other = take(other, np.argsort(other.start + other.end))
-    middles, other_middles = (one.start + one.end) / 2, (other.start + other.end) / 2
-    low, high = np.searchsorted(other_middles - lag, [middles - reach_seconds, middles + reach_seconds])
-    i = np.repeat(np.arange(len(low)), high - low)
-    j = np.arange(len(i)) - np.repeat(np.cumsum(high - low) - high, high - low)
-    monochrome = one.monochrome[i] | other.monochrome[j]
-    distance = unlikeness(one.colours[i], other.colours[j], monochrome)
-    lengths, other_lengths = one.end - one.start, other.end - other.start
-    # What the lengths' agreement is worth depends on how much lengths vary at all.
-    quartiles = np.percentile(np.concatenate([lengths, other_lengths]), [16, 84])
-    spread = max(LENGTH_SIGMA, np.diff(quartiles)[0] / np.sqrt(2))
-    gap = lengths[i] - other_lengths[j]
-    as_long = spread / LENGTH_SIGMA * np.exp(-0.5 * np.square(gap) * (LENGTH_SIGMA**-2 - spread**-2))
-    best_alike = np.where(monochrome, 1.0, 4.0)
-    return _Pairs(
-        time=middles[i],
-        lag=other_middles[j] - middles[i],
-        length=(lengths[i] + other_lengths[j]) / 2,
-        alike=best_alike * gaussian(distance, 1),
-        best_alike=best_alike,
-        as_long=0.1 + 0.9 * as_long,
-    )
-
-
-def _evidence(pairs: _Pairs, one: Sightings, other: Sightings, lags: np.ndarray) -> np.ndarray:
+def _evidence(pairs: Pairs, one: Tracks, other: Tracks, lags: np.ndarray) -> np.ndarray:
     """For each lag, the log likelihood ratio of "they overlap at this lag" against "they are unrelated"."""
-    fewer, more = sorted([len(one.start), len(other.start)])
-    seconds = max(one.end.max(), other.end.max()) - min(one.start.min(), other.start.min())
-    ratio = pairs.alike * pairs.as_long * seconds / more / (TIMING_SIGMA * np.sqrt(2 * np.pi))
+    fewer = min(len(one.start), len(other.start))
+    ratio = pairs.alike * pairs.as_long * chance_seconds(one, other) / (TIMING_SIGMA * np.sqrt(2 * np.pi))
     useful = ratio > 0.2
     reach = round(4 * TIMING_SIGMA / LAG_STEP_SECONDS)
     bins = np.rint((pairs.lag[useful, None] - lags[0]) / LAG_STEP_SECONDS).astype(int)
@@ -166,7 +91,7 @@ def _evidence(pairs: _Pairs, one: Sightings, other: Sightings, lags: np.ndarray)
 
 
 def _merge_clocks(
-    pairs: dict[tuple[int, int], _Pairs],
+    pairs: dict[tuple[int, int], Pairs],
     evidence: dict[tuple[int, int], np.ndarray],
     lags: np.ndarray,
     given: np.ndarray,
@@ -222,11 +147,11 @@ def _best_move(links: list[_Link], lags: np.ndarray, relief: float) -> tuple[flo
     return (curve[in_step], lags[in_step]) if curve[in_step] > SKEW_EVIDENCE / 2 else None
 
 
-def _overlap_evidence(matches: list[_Pairs], most: int) -> float:
+def _overlap_evidence(matches: list[Pairs], most: int) -> float:
     """Nats for matches at one lag being simultaneous views, and not a walk from one camera to the next.
 
-    Simultaneous views of a presence are about equally long. On a walk the lengths are independent, or
-    follow the walker's pace, and then so does the lag. If nearly all of the `most` possible presences
+    Simultaneous views of a subject are about equally long. On a walk the lengths are independent, or
+    follow the walker's pace, and then so does the lag. If nearly all of the `most` possible tracks
     match, each over before its match begins, a steady walk explains them as well as a clock does, unless
     someone lingered as long in both.
     """

@@ -1,0 +1,1 @@
+"""From the tracks of all views to subjects and events."""

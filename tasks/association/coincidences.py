@@ -1,0 +1,70 @@
+"""How much it says that two cameras' tracks look alike and are seen at about the same time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mvsum.tasks import rules
+from mvsum.tasks.features.colours import unit, without_colour
+from mvsum.tasks.solvers.proximity import gaussian
+from mvsum.tasks.tables import pairs_within
+from mvsum.tasks.tracking.tables import Tracks
+
+TIMING_SIGMA = 0.65
+LENGTH_SIGMA = 0.9
+"""Seconds by which the middles, and the lengths, of one subject's tracks differ where views coincide."""
+SHARES = np.array([0.05, 0.15, 0.4, 0.8])
+"""How many of one camera's subjects another may see too."""
+_USUAL_LIKENESS = 0.12
+"""The mean Gaussian proximity of strangers, until a pair of cameras has shown its own."""
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Tracks of two cameras that are near enough in time to be one subject."""
+
+    one: np.ndarray
+    other: np.ndarray
+    time: np.ndarray
+    """The middle of the first camera's track."""
+    lag: np.ndarray
+    length: np.ndarray
+    alike: np.ndarray
+    """Likelihood ratios, for one subject against two, of their looks,"""
+    as_long: np.ndarray
+    """and of their lengths."""
+
+
+def near_pairs(one: Tracks, other: Tracks, reach_seconds: float) -> Pairs:
+    """Those that overlap in time, or would if either were moved by up to `reach_seconds`."""
+    i, j = pairs_within(one.start, other.start, -reach_seconds, one.end - one.start + reach_seconds)
+    k, m = pairs_within(other.start, one.start, reach_seconds - 1e-9, other.end - other.start + reach_seconds)
+    i, j = np.append(i, m), np.append(j, k)
+    lengths, other_lengths = one.end - one.start, other.end - other.start
+    # What the lengths' agreement is worth depends on how much lengths vary at all.
+    quartiles = np.percentile(np.concatenate([lengths, other_lengths]), [16, 84])
+    spread = max(LENGTH_SIGMA, np.diff(quartiles)[0] / np.sqrt(2))
+    gap = lengths[i] - other_lengths[j]
+    as_long = spread / LENGTH_SIGMA * np.exp(-0.5 * np.square(gap) * (LENGTH_SIGMA**-2 - spread**-2))
+    middles = (one.start + one.end)[i] / 2
+    lag = (other.start + other.end)[j] / 2 - middles
+    length = (lengths[i] + other_lengths[j]) / 2
+    return Pairs(i, j, middles, lag, length, _alike(one, other, i, j), 0.1 + 0.9 * as_long)
+
+
+def _alike(one: Tracks, other: Tracks, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+    """Equation 1 on their looks, over its mean for these cameras: where all look alike, that says nothing."""
+    monochrome = one.monochrome[i] | other.monochrome[j]
+    alike = np.empty(len(i))
+    for rows, describe, usual in ((~monochrome, unit, _USUAL_LIKENESS), (monochrome, without_colour, 0.6)):
+        first, second = unit(describe(one.looks)), unit(describe(other.looks))
+        apart = np.linalg.norm(first[i[rows]] - second[j[rows]], axis=1)
+        near = gaussian(apart, rules.ACROSS_LOOKS * (1 if describe is unit else 2))
+        alike[rows] = near / ((near.sum() + 5 * usual) / (len(near) + 5))
+    return alike
+
+
+def chance_seconds(one: Tracks, other: Tracks) -> float:
+    """The mean time from one track to the next in the busier camera."""
+    seconds = max(one.end.max(), other.end.max()) - min(one.start.min(), other.start.min())
+    return float(seconds / max(len(one.start), len(other.start)))

@@ -1,0 +1,1 @@
+"""What is in each frame of one view that is not its background."""

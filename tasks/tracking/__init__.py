@@ -1,0 +1,1 @@
+"""From one view's detections to tracks, and which of them are subjects."""
