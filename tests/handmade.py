@@ -8,10 +8,12 @@ from numbered import numbered_picture, write_numbered
 
 from mvsum.analysis import Analysis
 from mvsum.inputs.stamps import stamp_of
+from mvsum.model.kinds import KINDS
 from mvsum.model.result import (
     AnalyzedCamera,
     Footage,
     Gap,
+    NamedTracks,
     Overview,
     PlacedClip,
     Ranking,
@@ -23,6 +25,10 @@ from mvsum.model.result import (
 from mvsum.model.spans import union
 from mvsum.storage import Store
 from mvsum.tasks.decode.source import Source
+from mvsum.tasks.features.colours import describe
+from mvsum.tasks.tables import concatenate, take
+from mvsum.tasks.tracking.tables import Boxes
+from mvsum.tasks.tracking.tracks import no_tracks
 
 NOON = 1_773_489_600.0  # 2026-03-14 12:00 UTC
 BOX = (0.25, 0.2, 0.5, 0.9)
@@ -45,6 +51,74 @@ class Cam:
     """Times of samples that are more active than the rest of their event."""
     is_sequence: bool = False
     lost_seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Who:
+    """A subject. It has a box every half second, in each camera that sees its event."""
+
+    colour: tuple = (200, 30, 30)
+    """RGB. `legs` is that of its lower third, if that differs."""
+    legs: tuple | None = None
+    box: tuple = BOX
+    heading: tuple = (0.0, 0.0)
+    """How far its box moves from the start of a track to the end."""
+    spans: dict | None = None
+    """By camera, (start, end), if it is seen less than its event."""
+    monochrome: bool = False
+    kind: str | None = None
+    """If any subject has one, the analysis has `recognitions`."""
+    label: str = ""
+    descriptor: tuple = ()
+
+
+def subject_id(event, number=0):
+    """The stored id of a subject of the event of that rank, both from 0. An event has that of its first."""
+    return 0xA00000000000 + (event << 16) + (number << 8)
+
+
+def _looks(who):
+    crop = np.full((12, 4, 3), who.colour, np.uint8)
+    crop[8:] = who.legs or who.colour
+    return describe(cv2.cvtColor(crop, cv2.COLOR_RGB2YCrCb), np.ones((12, 4), bool))
+
+
+def _track(who, camera, span, ids):
+    times = np.arange(*span, 0.5)
+    boxes = (who.box + np.linspace(0, 1, len(times))[:, None] * np.tile(who.heading, 2)).astype(np.float32)
+    best, height = len(times) // 2, who.box[3] - who.box[1]
+    quality = (100 - np.abs(np.arange(len(times)) - best) / len(times)).astype(np.float32)
+    pace = np.hypot(*who.heading) / height / (span[1] - span[0])
+    row = camera, *map(float, span), times[best], boxes[best], 100.0, 0.9, _looks(who), who.monochrome
+    row += who.heading, pace, 1.0, height, who.box[3], *ids
+    own = np.full(len(times), ids[0]), np.full(len(times), camera), times, times + 0.5, boxes, quality
+    return NamedTracks(*(np.array([value]) for value in row)), Boxes(*own)
+
+
+def _tables(events, subjects):
+    """`tracks` and `boxes`, and perhaps `recognitions`."""
+    made, whos = [], []
+    for item, (views, members) in enumerate(zip(events, subjects, strict=True)):
+        for number, who in enumerate(members):
+            spans = who.spans or {camera: (start, end) for camera, _, start, end in views}
+            for view, (camera, span) in enumerate(spans.items()):
+                ids = subject_id(item, number) + view, subject_id(item, number), subject_id(item)
+                made.append(_track(who, camera, span, ids))
+                whos.append(who)
+    if not made:
+        return {"tracks": take(_track(Who(), 0, (0, 1), (1, 1, 1))[0], slice(0)), "boxes": no_tracks()[1]}
+    tracks, boxes = map(concatenate, zip(*made, strict=True))
+    tables = {"tracks": tracks, "boxes": boxes}
+    if any(who.kind for who in whos):
+        tables["recognitions"] = {
+            **{name: getattr(tracks, name) for name in ("camera", "start", "end")},
+            "track": tracks.id,
+            "kind": np.array([KINDS.index(who.kind or "other") for who in whos], np.uint8),
+            "label": np.array([list(who.label.encode().ljust(32, b"\0")) for who in whos], np.uint8),
+            "score": np.full(len(whos), 0.8, np.float32),
+            "descriptor": np.array([who.descriptor for who in whos], np.float16),
+        }
+    return tables
 
 
 def number_at(cams, name, time):
@@ -96,11 +170,14 @@ def _write_camera(store, folder, index, cam, rows, with_video, problems):
     ), times
 
 
-def make_analysis(folder, cams, events, extras=(), problems=(), with_video=True, scenes=()):
+def make_analysis(
+    folder, cams, events, extras=(), problems=(), with_video=True, scenes=(), subjects=None, **overview
+):
     """`events` and `extras` are items in rank order, each a list of (camera, time, start, end).
 
     Without video the sources do not exist, and each camera has a single stored picture. `scenes` are
-    the ranks, from 0, of the items that are shots of edited video.
+    the ranks, from 0, of the items that are shots of edited video. `subjects` gives the analysis tracks and
+    boxes: for each event a list of `Who`, or True for one in each. Without it, it is as format 1 was.
     """
     folder.mkdir(parents=True, exist_ok=True)
     store = Store.open(str(folder / "store.zarr"), create=True)
@@ -118,14 +195,17 @@ def make_analysis(folder, cams, events, extras=(), problems=(), with_video=True,
     box = np.where(is_event[:, None], BOX, np.nan)
     random = np.random.default_rng(0)
     position = random.normal(size=(len(rows), 2))[item] + random.normal(size=(len(rows), 2)) / 20
-    overview = Overview(tuple(analyzed for analyzed, _ in made), tuple(problems), "UTC", {}, NOON)
+    subjects = [[Who()]] * len(events) if subjects is True else subjects
+    tables = {} if subjects is None else _tables(events, subjects)
+    event = np.array([subject_id(n) if n < len(subjects or ()) and subjects[n] else 0 for n in item], int)
+    ranking = item, is_event, np.isin(item, scenes), camera, sample, time, start, end, box, position, event
+    cameras = tuple(analyzed for analyzed, _ in made)
     write_result(
         store,
         "made",
-        overview,
-        Ranking(
-            item, is_event, np.isin(item, scenes), camera, sample, time, start, end, box, position, item * 0
-        ),
+        Overview(cameras, tuple(problems), "UTC", {}, NOON, **overview),
+        Ranking(*ranking),
+        **tables,
     )
     store.set_latest("made")
     return Analysis(Result(store, "made"))
