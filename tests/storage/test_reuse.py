@@ -47,7 +47,7 @@ def analyze(footage, store, **selection):
 
 def redone(footage, store, **selection):
     """How many units and stretches a run writes."""
-    store, kinds = Store.open(store, create=True), ("units", "shots")
+    store, kinds = Store.open(store, create=True), ("units", "glances")
     before = {kind: store.headers(kind, store.keys(kind)) for kind in kinds}
     analyze(footage, store, **selection)
     after = {kind: store.headers(kind, store.keys(kind)) for kind in kinds}
@@ -61,15 +61,15 @@ def record(path, seconds, first=0):
 
 
 def visits(path, seconds, starts, shade=255):
-    """A still scene that a box crosses for four seconds from each of `starts`."""
-    scene = np.full((36, 64, 3), 90 + seconds % 7, np.uint8)
-    scene[::6], scene[:, ::8] = 60, 60
+    """A still scene that a box crosses for four seconds from each of `starts`: the second in negative."""
+    tiles = np.random.default_rng(0).integers(70, 110, (18, 32, 1), np.uint8) + seconds % 7
+    scene = np.kron(tiles, np.ones((6, 6, 3), np.uint8))
 
     def picture(time):
         shown = scene.copy()
-        for start in starts:
+        for number, start in enumerate(starts):
             if start <= time < start + 4:
-                shown[10:26, int(8 + (time - start) * 11) :][:, :7] = shade
+                shown[30:78, int(24 + (time - start) * 33) :][:, :21] = 255 - shade if number else shade
         return shown
 
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -204,7 +204,9 @@ def test_a_period_is_all_that_the_store_holds_of_it(nights, tmp_path):
     assert events(analysis.summarize()) == door[4:]
     every = analysis.summarize(1000, start="2026-03-01").keyframes
     assert len({(k.camera, k.wall_time) for k in every}) == len(every) == 156
-    assert all(k.file_time == int(k.wall_time[17:19]) and f"03{k.wall_time[8:10]}_" in k.file for k in every)
+    assert all(
+        k.file_time == float(k.wall_time[17:-6]) and f"03{k.wall_time[8:10]}_" in k.file for k in every
+    )
     skim = analysis.summarize(length="20s", start="2026-03-01").save(tmp_path / "out", progress=False)
     assert len(skim.skim.chapters) == 7 and sum(k.degraded for k in skim.keyframes) == 2
 

@@ -230,7 +230,9 @@ def test_wrong_requests(site, tmp_path):
 
 def test_an_event_by_any_of_its_ids(tmp_path):
     make_network(tmp_path / "in", cameras=3, seconds=40, events=2, rate=5)
-    analysis = mvsum.analyze(tmp_path / "in", tmp_path / "store", workers=1, progress=False)
+    # Two events are too few to show that cameras overlap.
+    (tmp_path / "site.toml").write_text('inputs = ["in"]\n[cameras.cam0]\noverlaps = ["cam1", "cam2"]\n')
+    analysis = mvsum.analyze(tmp_path / "site.toml", tmp_path / "store", workers=1, progress=False)
     keyframes = analysis.summarize(keyframes=8).keyframes
     event = max(keyframes, key=lambda keyframe: keyframe.is_event and len(keyframe.other_views))
     made = analysis.clip(event.id, out=tmp_path / "out")
