@@ -1,13 +1,15 @@
 """The whole analysis, as rounds of Dask tasks. Whatever the store already holds is not done again."""
 
 import time
-from dataclasses import dataclass
+from collections import ChainMap
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from mvsum.cluster.runner import Runner
-from mvsum.model.cameras import Network, Problem
+from mvsum.model.cameras import Camera, Network, Problem
 from mvsum.model.errors import MvsumError
 from mvsum.model.result import AnalyzedCamera, Overview, Ranking, write_result
 from mvsum.model.spans import clipped, total_seconds
@@ -17,9 +19,10 @@ from mvsum.stages.keys import digest, undone
 from mvsum.stages.ordering import build_ranking, order_window, plan_windows
 from mvsum.stages.paper import gather_frames, plan_frame_windows, rank_frames, split_stretch, weigh_window
 from mvsum.stages.placing import DecodedCamera, Timeline, lay_out
-from mvsum.stages.planning import place_clips, plan_units
+from mvsum.stages.planning import packed, place_clips, plan_parts
 from mvsum.stages.reading import decode_cameras, identify_files, with_unread
 from mvsum.stages.relating import Site, relate
+from mvsum.stages.substreams import renumbered, serve_cameras
 from mvsum.stages.watching import CameraPlan, plan_camera, watch_cameras
 from mvsum.storage import DamagedRecord, kinds_of
 from mvsum.tasks.tables import concatenate
@@ -61,14 +64,7 @@ def run(request: Request, runner: Runner) -> str:
 def _run(request: Request, runner: Runner) -> str:
     cameras, settings, store = request.network.cameras, request.settings, runner.store
 
-    # Plan and decode.
-    contents, unread = identify_files(runner, cameras)
-    clips = [place_clips(camera, contents) for camera in cameras]
-    planned = [plan_units(c, own, contents, settings.decode) for c, own in zip(cameras, clips, strict=True)]
-    units, failures = zip(*decode_cameras(runner, planned), strict=True)
-    decoded = list(map(DecodedCamera, clips, units, [camera.window for camera in cameras]))
-    laid_out = runner.map("timeline", lay_out, decoded)
-    timelines = [with_unread(*each, unread) for each in zip(laid_out, cameras, failures, strict=True)]
+    timelines = _timelines(runner, cameras, settings)
     problems = (*request.network.problems, *(problem for line in timelines for problem in line.problems))
     _require_footage(timelines, problems)
 
@@ -91,6 +87,28 @@ def _run(request: Request, runner: Runner) -> str:
         write_result(store, key, overview, found.ranking, **found.tables)
     store.set_latest(key)
     return key
+
+
+def _timelines(runner: Runner, cameras: Sequence[Camera], settings: Settings) -> list[Timeline]:
+    """Sample the sub streams, then what those leave of the main files."""
+    served = serve_cameras(runner, cameras, settings)
+    rest = [
+        replace(camera, clips=tuple(clip for clip in camera.clips if clip.source not in own.contents))
+        for camera, own in zip(cameras, served, strict=True)
+    ]
+    contents, unread = identify_files(runner, rest)
+    clips, planned = [], []
+    for camera, own in zip(cameras, served, strict=True):
+        known = ChainMap(own.contents, contents)
+        clips.append(place_clips(camera, known))
+        planned.append(packed(plan_parts(camera, clips[-1], known, own.spans), settings.decode))
+    units, failures = zip(*decode_cameras(runner, planned), strict=True)
+    decoded = [
+        DecodedCamera(placed, renumbered(own.units, placed) + others, camera.window)
+        for camera, placed, own, others in zip(cameras, clips, served, units, strict=True)
+    ]
+    laid_out = runner.map("timeline", lay_out, decoded)
+    return [with_unread(*each, unread) for each in zip(laid_out, cameras, failures, strict=True)]
 
 
 def _subjects(runner: Runner, plans: list[CameraPlan], settings: Settings) -> Findings:

@@ -92,7 +92,7 @@ class Saboteur:
         self.reset()
 
     def reset(self):
-        for order in ("decoded", "crash", "hold"):
+        for order in ("decoded", "crash", "hold", "crash-close", "fail-close"):
             self.order(order)
 
     def order(self, order, *names):

@@ -3,6 +3,7 @@
 import os
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -114,10 +115,8 @@ class Scan:
         layout = f" ({timing.layout})" if timing.layout else ""
         more = " ..." if len(camera.clips) > 1 else ""
         lines = [f"files    {_count(camera)}{layout}: {camera.clips[0].source.path}{more}"]
-        if camera.sub_clips:
-            lines.append(
-                f"sub      {counted(len(camera.sub_clips), 'file')}: {camera.sub_clips[0].source.path}"
-            )
+        if subs := _sub_files(camera):
+            lines.append(f"sub      {counted(len(subs), 'file')}: {subs[0]}")
         if camera.origin is not None:
             lines.append(f"time     from {timing.source}")
         elif coverage.created is None:
@@ -170,7 +169,7 @@ class Scan:
             "name": camera.name,
             "layout": timing.layout,
             "files": len(camera.clips),
-            "sub_files": len(camera.sub_clips),
+            "sub_files": len(_sub_files(camera)),
             "first_file": camera.clips[0].source.path if camera.clips else None,
             "time_source": timing.source,
             "origin": wall(0.0),
@@ -196,6 +195,12 @@ class Scan:
         if start == end:
             return f"from {start}"
         return f"{start} to {end.removeprefix(start[:11]) if camera.origin is not None else end}"
+
+
+def _sub_files(camera: Camera) -> list[str]:
+    """With no wall clock, a clip that has no copy stands in for it."""
+    pairs = zip_longest(camera.sub_clips, camera.clips)
+    return [sub.source.path for sub, main in pairs if sub and (sub.start is not None or sub != main)]
 
 
 def _count(camera: Camera) -> str:

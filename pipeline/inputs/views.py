@@ -92,7 +92,7 @@ def separated(view: View, plan: Plan, span: tuple[float, float], findings: Findi
             f"{overlap_name(camera.name, 1)} holds {counted(len(moved), 'such file')}"
         )
     if not sub or not (
-        sub.timing.is_named or all(a != b for a, b in zip(camera.clips, sub.clips, strict=True))
+        sub.timing.is_named or any(a != b for a, b in zip(camera.clips, sub.clips, strict=True))
     ):
         camera = replace(camera, sub_clips=())
     found: list[View] = []

@@ -53,7 +53,8 @@ class Camera:
     sub_clips: tuple[Clip, ...] = ()
     """Low-resolution copies, placed in time like `clips`. They may have gaps where `clips` have none.
 
-    With no wall clock there is one for each clip. Any that shows more than the main stream is also a clip.
+    With no wall clock there is one for each clip, or else the clip itself. Any that shows more than the
+    main stream is also a clip.
     """
 
 

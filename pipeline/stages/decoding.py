@@ -1,10 +1,11 @@
 """Tasks that open video files. A file's faults come back as data, since an error would stop the job."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mvsum.model.spans import Span
 from mvsum.stages.fingerprints import Unreadable
 from mvsum.stages.planning import Unit
 from mvsum.storage import Store
@@ -23,16 +24,22 @@ class PartReport:
     lost: tuple[tuple[float, float, str], ...]
     width: int
     height: int
+    streams: int = 1
+    lead: float | None = None
+    """If it came from a sub stream: added to these times, gives that file's."""
 
 
-def decode_units(store: Store, units: tuple[Unit, ...]) -> Unreadable | None:
-    """Decode one unit, or several consecutive ones of one file."""
+def decode_units(store: Store, units: tuple[Unit, ...]) -> Unreadable | dict[str, tuple[Span, ...]]:
+    """Decode one unit, or several consecutive ones of one file. Returns what was withheld, by key."""
+    withheld = {}
     try:
         for unit, parts in zip(units, _sampled(units), strict=True):
-            _write(store, unit, parts)
+            if spans := tuple((x.start, x.end) for part in parts for x in part.lost if x.is_withheld):
+                withheld[unit.key] = spans
+            write_unit(store, replace(unit, withheld=spans), parts, [None] * len(parts))
     except DecodeError as error:
         return Unreadable(str(error))
-    return None
+    return withheld
 
 
 def _sampled(units: tuple[Unit, ...]) -> Iterator[list[Sampled]]:
@@ -49,7 +56,7 @@ def _sampled(units: tuple[Unit, ...]) -> Iterator[list[Sampled]]:
         yield [part]
 
 
-def _write(store: Store, unit: Unit, parts: list[Sampled]) -> None:
+def write_unit(store: Store, unit: Unit, parts: Sequence[Sampled], leads: Sequence[float | None]) -> None:
     frames = np.concatenate([part.frames for part in parts])
     reports = [
         PartReport(
@@ -58,8 +65,10 @@ def _write(store: Store, unit: Unit, parts: list[Sampled]) -> None:
             tuple((loss.start, loss.end, loss.cause) for loss in part.lost),
             part.width,
             part.height,
+            part.streams,
+            lead,
         )
-        for part in parts
+        for part, lead in zip(parts, leads, strict=True)
     ]
     arrays = {"frames": coarsened(frames), "histograms": hsv_histograms(frames)}
     extent = replace(unit.parts[0].extent, end=unit.parts[-1].extent.end)

@@ -52,17 +52,20 @@ def fingerprint(source: Source) -> str:
     return digest(blocks)
 
 
-def identify(store: Store, work: tuple[Clip, Extent | None]) -> Content | Unreadable:
-    clip, extent = work
+def identify(store: Store, work: tuple[Clip, Extent | None, bool]) -> Content | Unreadable:
+    """A file that `is_skimmed` is only probed."""
+    clip, extent, is_skimmed = work
     try:
         sampled = fingerprint(clip.source)
         # No program can set a file's ctime back, as `cp -p` does its mtime.
         changed = os.stat(clip.source.path).st_ctime_ns if sampled else None
         name = replace(clip.source, path=os.path.basename(clip.source.path))
-        key = digest(DECODING, name, clip.stamp, sampled, changed, needs_probe(clip))
+        key = digest(
+            DECODING, name, clip.stamp, sampled, changed, "skimmed" if is_skimmed else needs_probe(clip)
+        )
         for meta in store.metas("probes", [key]).values():
             return msgspec.convert(meta, Content)
-        content = _read_through(clip, sampled)
+        content = Content(sampled, probe(clip.source), (key,)) if is_skimmed else _read_through(clip, sampled)
     except DecodeError as error:
         return Unreadable(str(error))
     except FileNotFoundError:

@@ -20,6 +20,10 @@ JOIN_SECONDS = 1.0
 OVERLAP_SECONDS = 2.5
 """Consecutive files of a recorder share up to this much."""
 LOSSES_NAMED = 3
+FURTHER_STREAMS = (
+    "it holds {} video streams, unlike the camera's other files, and only the largest was analyzed;"
+    " analyze it on its own, or give it a camera of its own"
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,10 @@ class Timeline:
     lost: tuple[Gap, ...]
     problems: tuple[Problem, ...]
     size: tuple[int, int]
+    copies: tuple[PlacedClip, ...]
+    """The sub stream's files, each placed as it was found to lie."""
+    read: np.ndarray
+    """The file that each sample came from, as an index into `clips` followed by `copies`."""
 
     def slices(self, samples: np.ndarray | slice) -> tuple[UnitRows, ...]:
         return unit_rows(self.units, self.unit[samples], self.row[samples])
@@ -53,9 +61,11 @@ class Timeline:
 
 def lay_out(store: Store, decoded: DecodedCamera) -> Timeline:
     first, last = decoded.window
-    table, covered, size = [np.zeros((0, 4))], [], (16, 9)
+    table, covered, size = [np.zeros((0, 5))], [], (16, 9)
     lengths: dict[int, float] = defaultdict(float)
     losses: dict[int, list[tuple[float, float, str]]] = defaultdict(list)
+    copies: dict[PlacedClip, int] = {}
+    further: dict[str, int] = {}
     metas = store.metas("units", [unit.key for unit in decoded.units])
     for index, unit in enumerate(decoded.units):
         if unit.key not in metas:
@@ -66,9 +76,15 @@ def lay_out(store: Store, decoded: DecodedCamera) -> Timeline:
         ):
             rows, offset = np.arange(row, row + len(report.times)), part.clip.start
             row += len(report.times)
-            table.append(
-                np.column_stack(np.broadcast_arrays(np.add(report.times, offset), part.number, index, rows))
-            )
+            read = part.number
+            if part.pair and report.lead is not None:
+                probe = part.pair.sub_probe
+                copy = PlacedClip(part.pair.sub, "", offset - report.lead, probe.seconds, probe.seekable)
+                read = len(decoded.clips) + copies.setdefault(copy, len(copies))
+            columns = np.add(report.times, offset), part.number, index, rows, read
+            table.append(np.column_stack(np.broadcast_arrays(*columns)))
+            if report.streams > 1 and part.clip.source.stream is None:
+                further[part.clip.source.path] = report.streams
             covered += clipped([(a + offset, b + offset) for a, b in report.covered], decoded.window)
             lengths[part.number] = max([lengths[part.number], *(b for _, b in report.covered)])
             losses[part.number] += [x for x in report.lost if x[0] + offset < last and x[1] + offset >= first]
@@ -77,7 +93,7 @@ def lay_out(store: Store, decoded: DecodedCamera) -> Timeline:
 
     # A scan gives overlapping files to different cameras, but it does not open them all.
     reached = -np.inf
-    for number, seconds in lengths.items():
+    for number, seconds in sorted(lengths.items()):
         start = decoded.clips[number].start
         hidden = max(first - start, 0.0), min(reached - start, last - start, seconds)
         if hidden[1] - hidden[0] > OVERLAP_SECONDS:
@@ -85,10 +101,11 @@ def lay_out(store: Store, decoded: DecodedCamera) -> Timeline:
         reached = max(reached, start + seconds)
 
     samples = np.concatenate(table)
+    samples = samples[np.lexsort(samples.T[:2])]
     samples = samples[(samples[:, 0] >= first) & (samples[:, 0] < last)]
     # Where files overlap, the earlier one has the word.
     samples = samples[np.diff(np.maximum.accumulate(samples[:, 0]), prepend=-np.inf) > 0]
-    time, (clip, unit_of, row_of) = samples[:, 0].copy(), samples[:, 1:].T.astype(np.int32)
+    time, (clip, unit_of, row_of, read_from) = samples[:, 0].copy(), samples[:, 1:].T.astype(np.int32)
     spans = tuple(union(covered, JOIN_SECONDS))
     span_ends = np.array([end for _, end in spans] + [0])
     span_end = span_ends[np.searchsorted(span_ends[:-1], time, side="right")]
@@ -103,10 +120,13 @@ def lay_out(store: Store, decoded: DecodedCamera) -> Timeline:
         covered=spans,
         seconds=total_seconds(union(covered)),
         lost=tuple(gap for n, lost in losses.items() for gap in gaps_in(decoded.clips[n], lost)),
-        problems=tuple(
-            loss_problem(decoded.clips[n].source.path, lost) for n, lost in losses.items() if lost
+        problems=(
+            *(loss_problem(decoded.clips[n].source.path, lost) for n, lost in losses.items() if lost),
+            *(Problem(path, FURTHER_STREAMS.format(count)) for path, count in further.items()),
         ),
         size=size,
+        copies=tuple(copies),
+        read=read_from,
     )
 
 

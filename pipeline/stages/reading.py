@@ -1,12 +1,13 @@
 """Drive the decoding tasks, so that a file which fails, or kills its process, costs only itself."""
 
-import dataclasses
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from mvsum.cluster.runner import Runner
 from mvsum.model.cameras import Camera, Problem
 from mvsum.model.result import Gap
+from mvsum.model.spans import Span
 from mvsum.stages.decoding import decode_units
 from mvsum.stages.fingerprints import identify
 from mvsum.stages.keys import undone
@@ -19,16 +20,20 @@ Failures = list[tuple[ClipPart, str]]
 
 
 def identify_files(
-    runner: Runner, cameras: Sequence[Camera]
+    runner: Runner, cameras: Sequence[Camera], stage: str = "probe", is_skimmed: bool = False
 ) -> tuple[dict[Source, Content], dict[Source, str]]:
     """What each file holds, and why the others cannot be read."""
     work = [
-        (c, None if c.start is None else Extent(camera.name, c.start, c.start + (c.seconds or 0), True))
+        (
+            c,
+            None if c.start is None else Extent(camera.name, c.start, c.start + (c.seconds or 0), True),
+            is_skimmed,
+        )
         for camera in cameras
         for c in camera.clips
     ]
-    outcomes = runner.map("probe", identify, work, survive_crash=True)
-    found = {clip.source: outcome for (clip, _), outcome in zip(work, outcomes, strict=True)}
+    outcomes = runner.map(stage, identify, work, survive_crash=True)
+    found = {clip.source: outcome for (clip, *_), outcome in zip(work, outcomes, strict=True)}
     contents = {source: each for source, each in found.items() if isinstance(each, Content)}
     return contents, {source: each.reason for source, each in found.items() if not isinstance(each, Content)}
 
@@ -36,17 +41,31 @@ def identify_files(
 def decode_cameras(runner: Runner, planned: list[list[Unit]]) -> list[tuple[list[Unit], Failures]]:
     """For each camera, the units that are now in the store and the parts that could not be read."""
     everything = [unit for units in planned for unit in units]
-    runner.map("decode", decode_units, batches(undone(runner.store, "units", everything)), survive_crash=True)
+    todo = batches(undone(runner.store, "units", everything))
+    withheld: dict[str, tuple[Span, ...]] = {}
+    for outcome in runner.map("decode", decode_units, todo, survive_crash=True):
+        withheld |= outcome if isinstance(outcome, dict) else {}
     # What a failed task left undone is tried again file by file, so that no healthy file is blamed.
-    failed = {unit.key for unit in undone(runner.store, "units", everything)}
+    failed = {unit.key for unit in undone(runner.store, "units", [u for own in todo for u in own])} - set(
+        withheld
+    )
     final = [[each for unit in units for each in _apart(unit, unit.key in failed)] for units in planned]
     singles = [each for unit in everything if unit.key in failed for each in _apart(unit, True)]
     retried = undone(runner.store, "units", singles)
     outcomes = runner.map("decode again", decode_units, [(unit,) for unit in retried], survive_crash=True)
-    reasons = {unit.key: bad.reason for unit, bad in zip(retried, outcomes, strict=True) if bad}
+    reasons = {}
+    for unit, outcome in zip(retried, outcomes, strict=True):
+        if isinstance(outcome, dict):
+            withheld |= outcome
+        else:
+            reasons[unit.key] = outcome.reason
     return [
         (
-            [u for u in units if u.key not in reasons],
+            [
+                replace(u, withheld=withheld[u.key]) if u.key in withheld else u
+                for u in units
+                if u.key not in reasons
+            ],
             [(u.parts[0], reasons[u.key]) for u in units if u.key in reasons],
         )
         for units in final
@@ -73,6 +92,4 @@ def with_unread(
         spans = [(part.start, min(part.end, part.clip.seconds), reason) for part, reason in parts]
         gaps += gaps_in(placed, spans)
         problems.append(loss_problem(placed.source.path, spans))
-    return dataclasses.replace(
-        timeline, lost=(*gaps, *timeline.lost), problems=(*problems, *timeline.problems)
-    )
+    return replace(timeline, lost=(*gaps, *timeline.lost), problems=(*problems, *timeline.problems))

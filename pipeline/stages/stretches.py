@@ -1,8 +1,9 @@
 """Cut a camera's samples into stretches, on a grid that footage added or dropped elsewhere does not move."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -34,6 +35,8 @@ class Stretch:
     """For each, an index into `clips`."""
     file_times: np.ndarray
     extent: Extent
+    on_main: "Stretch | None" = None
+    """If some of `clips` are a sub stream's: the same, read from the main files alone."""
 
     @cached_property
     def key(self) -> str:
@@ -43,24 +46,29 @@ class Stretch:
 
 def plan_stretches(camera: Camera, timeline: Timeline) -> list[Stretch]:
     time, stretches = timeline.time, []
-    starts = np.array([clip.start for clip in timeline.clips])
+    files = timeline.clips + timeline.copies
+    starts = np.array([clip.start for clip in files])
+
+    def located(source: np.ndarray, rows: slice) -> dict[str, Any]:
+        used, clip = np.unique(source[rows], return_inverse=True)
+        file_times = (time[rows] - starts[source[rows]]).round(6)
+        return {"clips": tuple(files[number] for number in used), "clip": clip, "file_times": file_times}
+
     for first, last in pairwise([0, *_ends(camera, timeline)]):
         # A short stretch looks further back, to have as much to learn from.
         start = max(0, min(first - CONTEXT_SAMPLES, last - 3 * CONTEXT_SAMPLES))
         read = slice(start, last + CONTEXT_SAMPLES)
-        used, clip = np.unique(timeline.clip[read], return_inverse=True)
-        stretches.append(
-            Stretch(
-                slices=timeline.slices(read),
-                times=(time[read] - time[start]).round(4),
-                own=slice(first - start, last - start),
-                first_sample=start,
-                clips=tuple(timeline.clips[number] for number in used),
-                clip=clip,
-                file_times=(time[read] - starts[timeline.clip[read]]).round(6),
-                extent=extent_of(camera, time[first], timeline.end[last - 1]),
-            )
+        stretch = Stretch(
+            slices=timeline.slices(read),
+            times=(time[read] - time[start]).round(4),
+            own=slice(first - start, last - start),
+            first_sample=start,
+            extent=extent_of(camera, time[first], timeline.end[last - 1]),
+            **located(timeline.clip, read),
         )
+        if (timeline.read[read] != timeline.clip[read]).any():
+            stretch = replace(stretch, on_main=stretch, **located(timeline.read, read))
+        stretches.append(stretch)
     return stretches
 
 

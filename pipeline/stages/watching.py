@@ -111,6 +111,11 @@ def watch_cameras(runner: Runner, plans: list[CameraPlan]) -> tuple[list[CameraP
     todo = list({work.key: work for work in todo}.values())
     outcomes = runner.map("track", watch, todo, survive_crash=True)
     failed = {work.key: (work, bad.reason) for work, bad in zip(todo, outcomes, strict=True) if bad}
+    # Where a sub stream has failed, the main files are still there.
+    again = [replace(w, stretch=w.stretch.on_main) for w, _ in failed.values() if w.stretch.on_main]
+    for work, bad in zip(again, runner.map("track again", watch, again, survive_crash=True), strict=True):
+        del failed[work.key]
+        failed |= {work.key: (work, bad.reason)} if bad else {}
     coarse = {key: replace(work, is_coarse=True) for key, (work, _) in failed.items()}
     runner.map("track again", watch, list(coarse.values()))
     problems = {

@@ -69,6 +69,11 @@ class Container:
         return self._decoders[unfiltered]
 
     @property
+    def stream_count(self) -> int:
+        """Of the file's video streams that are footage."""
+        return len(footage_streams(self.input))
+
+    @property
     def stated_seconds(self) -> float | None:
         """The length in the header, unless FFmpeg could only have guessed it from the bit rate."""
         if self.format in _RAW_FORMATS:

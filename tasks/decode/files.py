@@ -6,7 +6,7 @@ import stat
 from collections.abc import Callable
 from typing import BinaryIO, TypeVar
 
-from mvsum.tasks.decode.source import DecodeError
+from mvsum.tasks.decode.source import DecodeError, Withheld
 
 REMOTE_BLOCK_BYTES = 2**21
 REMOTE_BLOCKS_KEPT = 8
@@ -73,17 +73,17 @@ class File:
             raise OSError(f"{self._path}: {self._failure}") from self._failure
 
     def _refuse(self, error: Exception) -> None:
-        """Raise DecodeError if the failure is this file's own, so that the other files are still read."""
+        """Raise Withheld if the failure is this file's own, so that the other files are still read."""
         response = getattr(error.__cause__, "response", None)  # s3fs keeps botocore's error as the cause
         code = response.get("Error", {}).get("Code") if isinstance(response, dict) else None
         if code == "InvalidObjectState":
-            raise DecodeError("it is archived in S3; restore it first") from None
+            raise Withheld("it is archived in S3; restore it first") from None
         if isinstance(error, PermissionError) and code in (None, "403", "AccessDenied"):
-            raise DecodeError("permission denied") from None
+            raise Withheld("permission denied") from None
         if isinstance(error, FileNotFoundError | NotADirectoryError):
-            raise DecodeError("no such file") from None
+            raise Withheld("no such file") from None
         if "://" not in self._path and getattr(error, "errno", None) == errno.EIO:
-            raise DecodeError("the disk cannot read it") from None
+            raise Withheld("the disk cannot read it") from None
 
     def _guarded(self, action: Callable[[], T], fallback: T) -> T:
         if self._failure is None:

@@ -112,4 +112,4 @@ def _opened(source: Source, index: int) -> Iterator[Image.Image]:
         except (OSError, ValueError, SyntaxError, EOFError, KeyError):
             raise DecodeError("not a picture, or a damaged one") from None
     except DecodeError as error:
-        raise DecodeError(f"{name}: {error}") from None
+        raise type(error)(f"{name}: {error}") from None

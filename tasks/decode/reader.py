@@ -62,6 +62,11 @@ class Reader:
             yield group
 
     @property
+    def rate(self) -> float:
+        """The usual frames a second at its beginning."""
+        return 1 / self._step
+
+    @property
     def has_shifted(self) -> bool:
         """Whether the timestamps read so far needed a repair that moves all that follows."""
         return self._clock.has_shifted

@@ -11,7 +11,7 @@ from mvsum.tasks.decode.packets import Picture
 from mvsum.tasks.decode.pictures import Size, to_sample
 from mvsum.tasks.decode.reader import Reader
 from mvsum.tasks.decode.small import SmallDecoder, SmallFrame
-from mvsum.tasks.decode.source import DecodeError, Loss, Source
+from mvsum.tasks.decode.source import DecodeError, Loss, Source, Withheld
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +44,7 @@ class VideoSampler:
         self._held: Reading | None = None
         self._is_finished = False
         self.size = (reader.container.codec.width, reader.container.codec.height)
+        self.streams = reader.container.stream_count
 
     def between(self, start: float, end: float) -> Iterator[Reading]:
         """The readings that reach into a span. Later calls must ask for later spans."""
@@ -76,6 +77,7 @@ class ImageSampler:
         self._small = size
         self._stride = max(1, int(gap_seconds * (1 + SLACK) * source.rate))
         self.size = images.sequence_size(source)
+        self.streams = 1
 
     def between(self, start: float, end: float) -> Iterator[Reading]:
         inside = images.indices_between(self._source, start, end)
@@ -93,7 +95,7 @@ class ImageSampler:
                 picture, displayed = images.read_image(source, index, self._small)
             except DecodeError as error:
                 end = images.time_of(source, index + 1)
-                yield Reading(time, end, (), Loss(time, end, str(error)))
+                yield Reading(time, end, (), Loss(time, end, str(error), isinstance(error, Withheld)))
             else:
                 yield Reading(
                     time,

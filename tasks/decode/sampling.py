@@ -1,7 +1,7 @@
 """Small frames of a source, close enough in time that no event falls between two of them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import msgspec
@@ -37,6 +37,8 @@ class Sampled:
     width: int
     height: int
     """The size at which the source is displayed."""
+    streams: int = 1
+    """How many video streams its file holds."""
 
 
 def sample(
@@ -69,11 +71,12 @@ def sample(
                     covered.append((covered.pop()[0] if covered and covered[-1][1] == first else first, last))
                 if loss and (first := max(loss.start, start)) < (last := min(loss.end, end)):
                     joins = lost and (lost[-1].end, lost[-1].cause) == (first, loss.cause)
-                    lost.append(Loss(lost.pop().start if joins else first, last, loss.cause))
+                    lost.append(replace(loss, start=lost.pop().start if joins else first, end=last))
             yield Sampled(
                 np.array(times, np.float64),
                 np.array(frames, np.uint8).reshape(-1, settings.height, settings.width, 3),
                 tuple(covered),
                 tuple(lost),
                 *(size or sampler.size),
+                sampler.streams,
             )

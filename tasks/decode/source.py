@@ -10,6 +10,10 @@ class DecodeError(Exception):
     """A source cannot be read at all. The message gives the cause; the caller names the file."""
 
 
+class Withheld(DecodeError):
+    """The storage does not give out a file, which may itself be sound."""
+
+
 @dataclass(frozen=True, slots=True)
 class Source:
     """A video file, or a sequence of pictures in the folder `path` shown `rate` a second."""
@@ -42,6 +46,8 @@ class Loss:
     start: float
     end: float
     cause: str
+    is_withheld: bool = False
+    """A later try may succeed with the source unchanged."""
 
 
 MAX_PIXELS = 2**26
