@@ -16,6 +16,7 @@ from mvsum.cluster import ledger
 from mvsum.model.errors import MvsumError, UsageError
 from mvsum.model.periods import Share, splice
 from mvsum.model.progress import Silent
+from mvsum.model.remainders import move_best_frames
 from mvsum.model.result import AnalyzedCamera, Result, analyses, write_footage, write_result
 from mvsum.model.times import Moment, When, format_moment, parse_moment
 from mvsum.model.wording import counted
@@ -197,6 +198,7 @@ def _shorten(result: Result, cutoffs: list[float]) -> str | None:
         return result.key
     if all(old.all() for old in is_old):
         return None
+    move_best_frames(result, cutoffs)
     spans = [
         [] if len(old) and old.all() else [(t, math.inf)] for old, t in zip(is_old, cutoffs, strict=True)
     ]

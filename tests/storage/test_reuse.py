@@ -25,8 +25,9 @@ from mvsum.prune import prune
 from mvsum.settings import build
 from mvsum.storage import Store
 from mvsum.storage.records import KINDS, Kind
+from mvsum.tasks.decode import files
 
-SMALL = {"decode.width": 64, "decode.height": 36}
+SMALL = {"decode.width": 64, "decode.height": 36, "activity.pixels": 10_000}
 
 
 class InProcess:
@@ -83,10 +84,10 @@ def events(summary):
 @pytest.mark.parametrize("name", ["door_20260314_09{}713.mp4", "part{}.mp4"], ids=["clock", "none"])
 def test_dropping_the_oldest_file_and_moving_the_rest_decode_nothing(tmp_path, name):
     store = tmp_path / "store"
-    files = [record(tmp_path / "a/door" / name.format(n), 600, first=600 * n) for n in range(3)]
+    videos = [record(tmp_path / "a/door" / name.format(n), 600, first=600 * n) for n in range(3)]
     units, stretches = redone(tmp_path / "a", store)
     assert units == 30 and stretches >= 6
-    files[0].unlink()
+    videos[0].unlink()
     assert redone(tmp_path / "a", store) == (0, 1)
     shutil.copytree(tmp_path / "a", tmp_path / "b", copy_function=shutil.copy)  # with new dates
     assert redone(tmp_path / "b", store) == (0, 0)
@@ -212,6 +213,84 @@ def test_a_period_is_all_that_the_store_holds_of_it(nights, tmp_path):
 
     prune(nights, "2026-03-02 09:00:20")
     assert events(mvsum.open(nights).summarize(start="2026-03-01")) == door[3:]
+
+
+def outlined(summary):
+    return {k.id: [(s.id, s.box) for s in k.subjects] for k in summary.keyframes if k.is_event}
+
+
+def ids(summary):
+    return {event: [subject for subject, _ in subjects] for event, subjects in outlined(summary).items()}
+
+
+def test_ids_outlast_lengths_selections_and_more_footage(tmp_path):
+    def record_on(day):
+        visits(tmp_path / f"in/door/door_2026030{day}_090000.mp4", 40 + day, [12, 32])
+        return analyze(tmp_path / "in", tmp_path / "store")
+
+    analysis = record_on(2)
+    first = ids(analysis.summarize())
+    assert [len(subjects) for subjects in first.values()] == [1, 1]
+    assert ids(analysis.summarize(30)) == ids(analysis.summarize(length="20s")) == first
+    assert ids(analysis.summarize(1)).items() < first.items()
+    assert ids(analysis.summarize(start="2026-03-02 09:00:34", cameras="door")).items() < first.items()
+    later = ids(record_on(3).summarize())
+    visits(tmp_path / "in/yard/yard_20260301_100000.mp4", 30, [22], shade=0)
+    every = ids(record_on(1).summarize())
+    assert first.items() < later.items() < every.items() and len(every) == 7
+
+
+def test_a_period_and_a_prune_keep_ids_and_outlines(nights, tmp_path):
+    period = outlined(mvsum.open(nights).summarize(start="2026-03-02"))
+    assert period == outlined(analyze(tmp_path / "in", tmp_path / "one").summarize(start="2026-03-02"))
+    assert [len(subjects) for subjects in period.values()] == [1] * 4
+    prune(nights, "2026-03-02 09:00:20")
+    left = outlined(mvsum.open(nights).summarize(start="2026-03-01"))
+    assert len(left) == 3 and left.items() < period.items()
+
+
+@pytest.mark.parametrize("second", [13, 14.2, 15])
+def test_a_subject_that_a_prune_cuts_through_stays_as_that_period_showed_it(tmp_path, second):
+    visits(tmp_path / "in/door/door_20260301_090000.mp4", 30, [12])
+    period = analyze(tmp_path / "in", tmp_path / "store").summarize(start=f"{second}s")
+    prune(tmp_path / "store", f"2026-03-01 09:00:{second}")
+    analysis = mvsum.open(tmp_path / "store")
+    assert outlined(analysis.summarize()) == outlined(period) and period.keyframes[0].subjects
+    assert analysis.result.tracks.time.min() >= second - 1e-3
+
+
+def test_a_second_stream_in_a_file_that_the_scan_did_not_open_is_named(tmp_path):
+    videos = [record(tmp_path / f"in/door/door_20260301_09{n:02}00.mp4", 40) for n in range(50)]
+    visits(videos[0], 40, [])  # the largest, which a scan opens
+    with av.open(record(tmp_path / "short.mp4", 5)) as source, av.open(videos[1], "w") as out:
+        streams = [out.add_stream_from_template(source.streams.video[0]) for _ in range(2)]
+        for stream in streams:
+            source.seek(0)
+            for packet in filter(lambda packet: packet.size, source.demux(video=0)):
+                packet.stream = stream
+                out.mux(packet)
+    [problem] = analyze(tmp_path / "in", tmp_path / "store").problems
+    assert problem.file == str(videos[1]) and "2 video streams" in problem.message
+
+
+def test_a_withheld_picture_is_tried_again(tmp_path, monkeypatch):
+    (tmp_path / "door").mkdir()
+    for number in range(120):
+        cv2.imwrite(str(tmp_path / f"door/{number:04}.png"), numbered_picture(number // 50, (64, 36)))
+
+    def deny(path, open_local=files._open_local):
+        if path.endswith("0070.png"):
+            raise PermissionError
+        return open_local(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "_open_local", deny)
+        denied = analyze(tmp_path / "door", tmp_path / "store")
+    assert "0070.png: permission denied" in denied.problems[0].message and len(denied.times("door")) == 119
+    assert redone(tmp_path / "door", tmp_path / "store")[0] == 1
+    analysis = mvsum.open(tmp_path / "store")
+    assert not analysis.problems and len(analysis.times("door")) == 120
+    assert len(denied.frames("door").compute()) == 119
 
 
 def test_an_analysis_whose_clock_was_corrected_adds_nothing(tmp_path):

@@ -80,7 +80,9 @@ def test_a_later_analysis_decodes_nothing_that_remained(archive, store, saboteur
 
 def test_nothing_goes_in_a_dry_run_or_when_nothing_is_old(store):
     def contents():
-        return [store.keys(kind) for kind in ("units", "activity", "cameras", "analyses")], store.latest()
+        return [
+            store.keys(kind) for kind in ("units", "sights", "tracks", "cameras", "analyses")
+        ], store.latest()
 
     before = contents()
     assert prune(store, CUT, dry_run=True).units == 2

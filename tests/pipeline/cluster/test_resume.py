@@ -19,7 +19,7 @@ def analyze(footage, store, **options):
 
 def records(store):
     store = Store.open(store)
-    kinds = ("units", "shots", "activity", "windows")
+    kinds = ("units", "sights", "glances", "analyses")
     return {kind: store.headers(kind, store.keys(kind)) for kind in kinds}
 
 
@@ -56,9 +56,10 @@ def test_a_setting_reruns_only_the_stages_that_depend_on_it(parts, tmp_path):
         return [kind for kind, written in records(tmp_path).items() if written != before[kind]]
 
     analyze(parts[:2], tmp_path)
-    assert rerun_by({"selection.mu": 7}) == ["windows"]
-    assert rerun_by({"shots.window_seconds": 7})[:2] == ["shots", "activity"]
-    assert rerun_by({"decode.width": 160}) == ["units", "shots", "activity", "windows"]
+    assert rerun_by({"selection.mu": 7}) == ["analyses"]
+    assert rerun_by({"shots.window_seconds": 7}) == ["glances", "analyses"]
+    assert rerun_by({"activity.level": 14}) == ["sights", "glances", "analyses"]
+    assert rerun_by({"decode.width": 160}) == ["units", "sights", "glances", "analyses"]
 
 
 def test_a_file_that_crashes_the_decoder_is_the_only_problem(tmp_path, saboteur):
@@ -78,6 +79,21 @@ def test_a_file_that_crashes_the_decoder_is_the_only_problem(tmp_path, saboteur)
 
     saboteur.reset()
     assert analyze(tmp_path / "recordings", tmp_path / "store").problems == ()
+
+
+@pytest.mark.parametrize("order", ["crash-close", "fail-close"])
+def test_a_file_that_fails_the_second_decode_is_followed_in_its_samples(parts, saboteur, tmp_path, order):
+    seen = next(k for k in analyze(parts[:2], tmp_path / "fresh").summarize().keyframes if k.subjects)
+    saboteur.order(order, seen.file)
+    analysis = analyze(parts[:2], tmp_path / "store")
+    [problem] = analysis.problems
+    assert problem.file == seen.file and "one small frame a second" in problem.message
+    views = [view for k in analysis.summarize().keyframes for view in (k, *k.other_views)]
+    assert any(v.camera == seen.camera and v.start < seen.end and v.end > seen.start for v in views)
+
+    saboteur.reset()
+    analyze(parts[:2], tmp_path / "store")
+    assert saboteur.decoded() == [] and summary_of(tmp_path / "store") == summary_of(tmp_path / "fresh")
 
 
 def test_a_full_disk_is_one_line_and_the_same_command_finishes(small_network, expected, tmp_path):
