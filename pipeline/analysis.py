@@ -2,7 +2,7 @@
 
 import numbers
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING, get_args
@@ -18,7 +18,14 @@ from mvsum.model.times import When, format_wall, parse_length
 from mvsum.model.wording import counted
 from mvsum.outputs.document import CameraReport, Layout
 from mvsum.query import cuts, picks
+from mvsum.query.files import file_table
+from mvsum.query.filters import Filters, Names, Rectangle
+from mvsum.query.likeness import example_of
 from mvsum.query.lookup import scope_of_id
+from mvsum.query.narrowing import narrowed
+from mvsum.query.paths import relative_paths
+from mvsum.query.search import Found, find, tracks_of
+from mvsum.query.tables import Table, event_table, subject_table, track_table
 from mvsum.stages.keys import digest
 from mvsum.summary import Summary
 
@@ -63,6 +70,27 @@ class Analysis:
     def cameras(self) -> tuple[CameraReport, ...]:
         scope = Scope.of(self.result)
         return tuple(map(scope.report, scope.windows))
+
+    @property
+    def events(self) -> Table:
+        """A row for each event, in rank order."""
+        return event_table(Scope.of(self.result))
+
+    @property
+    def subjects(self) -> Table:
+        """A row for each subject, in order of arrival."""
+        return self.search()
+
+    @property
+    def tracks(self) -> Table:
+        """A row for each stay of a subject in one camera. A doubtful track has no subject and no event."""
+        return track_table(Scope.of(self.result))
+
+    @property
+    def embedding(self) -> np.ndarray:
+        """(events, 2): the place of each of `events` on the map of likeness."""
+        events = picks.ranked(Scope.of(self.result), events_only=True)
+        return np.array([pick.best.position or (np.nan, np.nan) for pick in events]).reshape(-1, 2)
 
     def times(self, camera: str) -> np.ndarray:
         """The seconds on a camera's own clock at which it was sampled."""
@@ -123,28 +151,78 @@ class Analysis:
         cameras: str | Sequence[str] | None = None,
         timezone: str | None = None,
         layout: Layout = "single",
+        kind: Names | None = None,
+        colour: Names | None = None,
+        region: str | Rectangle | None = None,
+        longer_than: Length | None = None,
+        like: str | None = None,
     ) -> Summary:
         """The best summary of the given cameras from `start` up to `end`.
 
         By default it has one keyframe for each event. With `keyframes` it has that many. With
         `length` ("90s", "5%") it is a skim, and has a keyframe for each item in the skim. A length
         that cannot be met is explained in the summary's `notes`. After `mvsum.open`, a period on the
-        wall clock takes in the store's earlier analyses too.
+        wall clock takes in the store's earlier analyses too. With the filters of `search`, it shows
+        only the subjects that match.
         """
         check_request(keyframes, length, layout)
+        filters = Filters.of(kind, colour, region, longer_than, like)
+        scope, notes = self._scope(start, end, cameras, timezone), tuple[str, ...]()
+        if filters:
+            found = self._find(scope, filters)
+            scope, notes = narrowed(found), found.notes
+        if length is not None:
+            return _skim(scope, length, layout, list(notes))
+        if keyframes is None:
+            events = list(picks.ranked(scope, events_only=True))
+            return Summary.of(scope, events, notes if events or filters else ["No events were found."])
+        chosen = picks.first(scope, keyframes)
+        held = counted(len(chosen), "matching event" if filters else "analyzed frame")
+        note = f"{keyframes:,} keyframes were asked for, but the selected footage has only {held}."
+        return Summary.of(scope, chosen, [*notes, note] if len(chosen) < keyframes else notes)
+
+    def search(
+        self,
+        *,
+        kind: Names | None = None,
+        colour: Names | None = None,
+        region: str | Rectangle | None = None,
+        longer_than: Length | None = None,
+        like: str | None = None,
+        start: When | None = None,
+        end: When | None = None,
+        cameras: str | Sequence[str] | None = None,
+        timezone: str | None = None,
+        per_file: bool = False,
+        full_paths: bool = True,
+    ) -> Table:
+        """A row for each subject that meets every filter given or, if `per_file`, for every file.
+
+        `kind` and `colour` take one name or several. `region` is a name from the network file, or left, top,
+        right and bottom as fractions of the picture. `like` is the ID of a subject or an event, and puts the
+        most alike first. A filter that can be answered of nobody raises MvsumError; if it cannot be
+        answered of some, the table's `notes` say so.
+        """
+        filters = Filters.of(kind, colour, region, longer_than, like)
+        found = self._find(self._scope(start, end, cameras, timezone), filters)
+        table = file_table(found, with_scenes=not filters) if per_file else subject_table(found)
+        return table if full_paths else table.relative_to(relative_paths(found.scope))
+
+    def _scope(
+        self, start: When | None, end: When | None, cameras: str | Sequence[str] | None, timezone: str | None
+    ) -> Scope:
         result = self.result
         if self._spans_store:
             result, start, end = whole_period(result, start, end, timezone)
-        scope = Scope.of(result, start, end, cameras, timezone)
-        if length is not None:
-            return _skim(scope, length, layout)
-        if keyframes is None:
-            events = list(picks.ranked(scope, events_only=True))
-            return Summary.of(scope, events, [] if events else ["No events were found."])
-        chosen = picks.first(scope, keyframes)
-        held = counted(len(chosen), "analyzed frame")
-        note = f"{keyframes:,} keyframes were asked for, but the selected footage has only {held}."
-        return Summary.of(scope, chosen, [note] if len(chosen) < keyframes else [])
+        return Scope.of(result, start, end, cameras, timezone)
+
+    def _find(self, scope: Scope, filters: Filters) -> Found:
+        def homes() -> Iterator[Result]:
+            yield scope.result
+            yield from analyses(scope.result.store) if self._spans_store else ()
+
+        tracks_of(scope.result)
+        return find(scope, filters, None if filters.like is None else example_of(homes(), filters.like))
 
     def clip(
         self,
@@ -170,12 +248,10 @@ class Analysis:
         if id is not None:
             results = analyses(result.store) if self._spans_store else [result]
             return write_clips(scope_of_id(results, id, cameras, timezone), out, full_paths)
-        if self._spans_store:
-            result, start, end = whole_period(result, start, end, timezone)
-        return write_clips(Scope.of(result, start, end, cameras, timezone), out, full_paths)
+        return write_clips(self._scope(start, end, cameras, timezone), out, full_paths)
 
 
-def _skim(scope: Scope, length: Length, layout: Layout) -> Summary:
+def _skim(scope: Scope, length: Length, layout: Layout, notes: list[str]) -> Summary:
     parsed = parse_length(length)
     seconds = parsed.seconds or (parsed.share or 0.0) * scope.covered_seconds()
     reel = cuts.reels(scope)
@@ -187,10 +263,9 @@ def _skim(scope: Scope, length: Length, layout: Layout) -> Summary:
         edit = cuts.plan(scope, reel, offered, seconds, layout)
     if not edit:
         cause = "The events have no length" if events else "No events were found"
-        return Summary.of(scope, events, [f"{cause}, so there is no skim."])
+        return Summary.of(scope, events, [*notes, f"{cause}, so there is no skim."])
     skim = cuts.describe(scope, edit, seconds, layout)
     shown = offered[: max(max(cut.ranks) for cut in edit)]
-    notes = []
     if skim.seconds < seconds - SHORTFALL_SECONDS:
         notes.append(f"The skim lasts {skim.seconds:.1f} s, not {seconds:.1f} s: there is no more to show.")
     if len(shown) < len(events):

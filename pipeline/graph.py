@@ -80,11 +80,13 @@ def _run(request: Request, runner: Runner) -> str:
             settings={declaration.name: declaration.value for declaration in declarations(settings)},
             finished=time.time(),
             skipped=request.network.skipped,
+            regions=request.network.regions,
             notes=() if found.converged else (UNCONVERGED,),
         )
         # An analysis that had to do without some close frames is not what the next run should find.
         key = digest(key, found.problems) if found.problems else key
-        write_result(store, key, overview, found.ranking, **found.tables)
+        absent: dict[str, Any] = {kind: {} for kind in kinds_of("table") if kind != "analyses"}
+        write_result(store, key, overview, found.ranking, **absent | found.tables)
     store.set_latest(key)
     return key
 

@@ -31,6 +31,7 @@ KINDS = {
     "cameras": Kind("footage", "sample", {"files": ("byte",)}),
     "tracks": Kind("table", "track"),
     "boxes": Kind("table", "detection"),
+    "recognitions": Kind("table", "track"),
     "outages": Kind("table", "outage"),
     "analyses": Kind("table", "candidate", added={"event": 0}),
     "jobs": Kind("job"),

@@ -11,7 +11,7 @@ from mvsum import __version__
 from mvsum.cli.options import say
 from mvsum.model.errors import MvsumError
 
-COMMANDS = ("summarize", "analyze", "clip", "demo", "scan", "shots", "jobs", "prune", "evaluate")
+COMMANDS = ("summarize", "analyze", "subjects", "clip", "demo", "scan", "shots", "jobs", "prune", "evaluate")
 
 
 class Commands(click.Group):

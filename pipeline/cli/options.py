@@ -44,6 +44,25 @@ selection = _together(
     ),
     click.option("--timezone", metavar="ZONE", help="Of wall-clock times, such as Europe/Berlin."),
 )
+FILTERS = ("kind", "colour", "region", "longer_than", "like")
+filters = _together(
+    click.option(
+        "--kind",
+        metavar="KIND",
+        multiple=True,
+        help="Only person, vehicle, animal or other. May be repeated.",
+    ),
+    click.option(
+        "--colour", "--color", metavar="NAME", multiple=True, help="Only this main colour, such as red."
+    ),
+    click.option(
+        "--region",
+        metavar="NAME|L,T,R,B",
+        help="Only who enters this named region, or this rectangle in fractions of the picture.",
+    ),
+    click.option("--longer-than", metavar="30s", help="Only who stays for longer."),
+    click.option("--like", metavar="ID", help="Rank by resemblance to this subject or event."),
+)
 tuning = _together(
     click.option(
         "--method", type=click.Choice(["default", "paper"]), default="default", help="A preset of settings."

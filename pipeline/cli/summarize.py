@@ -23,6 +23,7 @@ from mvsum.model.errors import UsageError
 @click.option("--export", "exports", type=click.Choice(["otio"]), multiple=True, help="Also write this.")
 @click.option("--full-paths", is_flag=True, help="Name sources by full paths, not relative to INPUT.")
 @click.option("--store", metavar="URL", help="Where the analysis is kept; DIR.zarr by default.")
+@options.filters
 @options.selection
 @options.tuning
 @options.cluster
@@ -43,14 +44,16 @@ def command(
     """
     import mvsum
     from mvsum.analysis import check_request
+    from mvsum.query.filters import Filters
     from mvsum.render.folder import check_writable
     from mvsum.storage import is_store
 
     check_request(keyframes, length, layout)
     check_writable(out, exports, skim=length is not None)
-    chosen = {}
+    chosen = {name: analysis_options.pop(name) for name in options.FILTERS}
+    Filters.of(**chosen)
     if len(inputs) == 1 and is_store(inputs[0]):
-        chosen = {name: analysis_options.pop(name) for name in ("start", "end", "cameras", "timezone")}
+        chosen |= {name: analysis_options.pop(name) for name in ("start", "end", "cameras", "timezone")}
         if store or analysis_options.pop("method") != "default" or any(analysis_options.values()):
             raise UsageError(
                 f"{inputs[0]} is a finished analysis, which --store, --method, --set, --scheduler and"

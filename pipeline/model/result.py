@@ -1,14 +1,14 @@
 """A finished analysis, as the graph stores it and as summaries read it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from mvsum.model.cameras import Problem
+from mvsum.model.cameras import Area, Problem
 from mvsum.storage import Store
 from mvsum.tasks.decode.source import Source
 from mvsum.tasks.tables import columns
@@ -59,6 +59,8 @@ class Overview:
     """POSIX seconds."""
     skipped: tuple[Problem, ...] = ()
     notes: tuple[str, ...] = ()
+    regions: dict[str, tuple[Area, ...]] = field(default_factory=dict)
+    """From a network file, by name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,6 +194,9 @@ class Result:
         self.key = key
         self.footages: dict[int, Footage] = {}
         self.tables: dict[str, dict[str, np.ndarray]] = {}
+        self.sought: np.ndarray | None = None
+        """After a search, which of `tracks` are its matches. `ranking` then holds their events alone."""
+        self.is_by_likeness = False
 
     @cached_property
     def overview(self) -> Overview:

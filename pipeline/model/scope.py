@@ -86,6 +86,15 @@ class Scope:
     def camera(self, camera: int) -> AnalyzedCamera:
         return self.result.overview.cameras[camera]
 
+    @property
+    def is_search(self) -> bool:
+        return self.result.sought is not None
+
+    def limits(self, camera: np.ndarray) -> np.ndarray:
+        """(2, n): the period of each of these cameras, which is empty if it is not selected."""
+        every = range(len(self.result.overview.cameras))
+        return np.array([self.windows.get(c, (math.inf, -math.inf)) for c in every])[camera].T
+
     def covered(self, camera: int) -> list[Span]:
         return clipped(self.camera(camera).covered, self.windows[camera])
 

@@ -99,7 +99,7 @@ def parse_length(value: str | float | timedelta | Length) -> Length:
             return Length(None, _number(percent[1]) / 100)
         seconds = duration_seconds(value)
     else:
-        seconds = _plain_seconds(value)
+        seconds = plain_seconds(value)
     if seconds is None:
         raise UsageError(f"cannot read the length {value!r}; write it like 90s, 1m30s, 1:30 or 5%")
     if not 0 < seconds < math.inf:
@@ -107,7 +107,7 @@ def parse_length(value: str | float | timedelta | Length) -> Length:
     return Length(seconds, None)
 
 
-def _plain_seconds(value: object) -> float | None:
+def plain_seconds(value: object) -> float | None:
     if isinstance(value, timedelta):
         return value.total_seconds()
     return float(value) if isinstance(value, numbers.Real) and not isinstance(value, bool) else None
@@ -135,7 +135,7 @@ def parse_moment(value: When, zone: str, now: float | datetime | None = None) ->
             raise UsageError(f"{value!r} is not a valid time: {error}") from error
         seconds = _signed_seconds(value)
     else:
-        seconds = _plain_seconds(value)
+        seconds = plain_seconds(value)
     if seconds is None or not -now < seconds < _POSIX_UNTIL_SECONDS:
         raise UsageError(
             f"cannot read the time {value!r}; write it like '2026-03-14 09:00', 09:00, yesterday, -24h, "

@@ -43,7 +43,8 @@ class Subject:
     box: Annotated[Box, Meta(description="Left, top, right and bottom, as fractions of the picture.")]
     kind: Annotated[str | None, Meta(description="Such as person. Null without a recognizer.")] = None
     score: Annotated[float | None, Meta(description="From 0 to 1: how sure the analysis is of it.")] = None
-    colour: Annotated[str | None, Meta(description="The name of its main colour, if it has one.")] = None
+    colour: Annotated[str | None, Meta(description="Its main colour. Null in black and white.")] = None
+    label: Annotated[str | None, Meta(description="The recognizer's finer name, such as bicycle.")] = None
 
 
 @dataclass(frozen=True)

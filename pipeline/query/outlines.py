@@ -8,17 +8,10 @@ import numpy as np
 from mvsum.model.result import NamedTracks, Result
 from mvsum.model.spans import Span
 from mvsum.outputs.document import Box, Subject
+from mvsum.query.subjects import Subjects, subject_name
 from mvsum.tasks.tables import spanned
 
 _SAME_FRAME_SECONDS = 1e-3
-
-
-def event_name(number: int) -> str:
-    return f"e{number:012x}"
-
-
-def subject_name(number: int) -> str:
-    return f"s{number:012x}"
 
 
 def rounded(box: np.ndarray) -> Box:
@@ -32,7 +25,7 @@ def hull(boxes: Sequence[Box]) -> Box | None:
 
 
 class Outlines:
-    """Looks up an analysis's boxes by event. They are read when the first is needed."""
+    """Looks up boxes by event: after a search, the matches' alone. They are read when first needed."""
 
     def __init__(self, result: Result) -> None:
         self._result = result
@@ -43,8 +36,13 @@ class Outlines:
         return self._result.tracks
 
     @cached_property
+    def _subjects(self) -> Subjects:
+        return Subjects.of(self._result, self._tracks)
+
+    @cached_property
     def _by_event(self) -> tuple[np.ndarray, np.ndarray]:
-        order = np.argsort(self._tracks.event, kind="stable")
+        order, sought = np.argsort(self._tracks.event, kind="stable"), self._result.sought
+        order = order if sought is None else order[sought[order]]
         return order, self._tracks.event[order]
 
     @cached_property
@@ -71,15 +69,9 @@ class Outlines:
     def at(self, event: int, camera: int, time: float) -> tuple[Subject, ...]:
         boxes, (tracks, rows) = self._result.boxes, self.rows(event, camera)
         now = np.abs(boxes.start[rows] - time) < _SAME_FRAME_SECONDS
-        found = {
-            self._tracks.subject[track]: (track, row)
-            for track, row in zip(tracks[now], rows[now], strict=True)
-        }
-        return tuple(
-            Subject(
-                subject_name(subject),
-                rounded(boxes.box[row]),
-                score=round(float(self._tracks.score[track]), 2),
-            )
-            for subject, (track, row) in found.items()
-        )
+        found = dict(zip(self._tracks.subject[tracks[now]].tolist(), rows[now].tolist(), strict=True))
+        return tuple(self._subject(subject, boxes.box[row]) for subject, row in found.items())
+
+    def _subject(self, id: int, box: np.ndarray) -> Subject:
+        facts = self._subjects.described(int(self._subjects.id.searchsorted(id)))
+        return Subject(subject_name(id), rounded(box), **facts)

@@ -12,7 +12,8 @@ import numpy as np
 from mvsum.model.result import PlacedClip, sample_at
 from mvsum.model.scope import Scope, file_at, tidy
 from mvsum.outputs.document import Box, Keyframe, Subject, View
-from mvsum.query.outlines import Outlines, event_name, hull, rounded
+from mvsum.query.outlines import Outlines, hull, rounded
+from mvsum.query.subjects import event_name
 
 FILLER_SECONDS = 1.0
 """The longest span given to a frame that belongs to no item."""
@@ -49,8 +50,7 @@ class Pick:
 def rows_within(scope: Scope) -> tuple[np.ndarray, np.ndarray]:
     """Masks of the ranking's rows: the frame lies in the selection, and the span overlaps it."""
     ranking = scope.result.ranking
-    cameras = range(len(scope.result.overview.cameras))
-    low, high = np.array([scope.windows.get(c, (math.inf, -math.inf)) for c in cameras])[ranking.camera].T
+    low, high = scope.limits(ranking.camera)
     return (ranking.time >= low) & (ranking.time < high), (ranking.start < high) & (ranking.end > low)
 
 
@@ -216,9 +216,9 @@ def spread(scope: Scope, picked: list[Pick]) -> Iterator[Pick]:
 
 
 def first(scope: Scope, count: int) -> list[Pick]:
-    """The first `count` frames of the order, or all that there are."""
+    """The first `count` frames of the order, or all that there are. A search has only its matches."""
     picks = [pick for _, pick in zip(range(count), ranked(scope), strict=False)]
-    if len(picks) < count:
+    if len(picks) < count and not scope.is_search:
         picks += [pick for _, pick in zip(range(count - len(picks)), spread(scope, picks), strict=False)]
     return picks
 

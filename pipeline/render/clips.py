@@ -19,8 +19,9 @@ from mvsum.model.cameras import Problem
 from mvsum.model.errors import MvsumError, UsageError
 from mvsum.model.scope import Scope, tidy
 from mvsum.model.spans import Span
+from mvsum.query.paths import relative_paths
 from mvsum.query.reel import Piece, Reel
-from mvsum.render.sources import READ_ERRORS, Sources, relative_paths
+from mvsum.render.sources import READ_ERRORS, Sources
 from mvsum.storage.files import replace_file
 from mvsum.tasks.decode.copying import Copy
 from mvsum.tasks.decode.files import File

@@ -1,6 +1,5 @@
 """The summary for spreadsheets and for video editors."""
 
-import csv
 import importlib.util
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from mvsum.model.errors import MvsumError, UsageError
 from mvsum.outputs.document import Keyframe
+from mvsum.outputs.spreadsheet import csv_bytes
 from mvsum.query.clock import SharedClock
 from mvsum.query.cuts import reels
 
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 EXPORTS = ("csv", "otio")
 _COLUMNS = ("rank", "camera", "time", "start", "end", "file", "file_time", "wall_time", "image", "is_event")
-_FORMULA_SIGNS = ("=", "+", "-", "@")
 _OTIO_RATE = 30.0
 """The unit of OpenTimelineIO's times. They need not be whole, so any source's rate is kept exactly."""
 
@@ -32,21 +31,9 @@ def check_exports(exports: str | Sequence[str]) -> tuple[str, ...]:
     return names
 
 
-def _cell(value: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    is_formula = isinstance(value, str) and value.lstrip().startswith(_FORMULA_SIGNS)
-    return f"'{value}" if is_formula else value
-
-
 def write_csv(keyframes: Sequence[Keyframe], path: Path) -> None:
-    # Excel takes a file without the byte order mark for the local code page. Quotes keep a name with a
-    # semicolon in one cell where that is the separator.
-    with path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
-        file.write(",".join([*_COLUMNS, "other_views"]) + "\r\n")
-        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        for keyframe in keyframes:
-            others = " | ".join(view.camera for view in keyframe.other_views)
-            writer.writerow(map(_cell, [*(getattr(keyframe, column) for column in _COLUMNS), others]))
+    rows = ([*(getattr(k, name) for name in _COLUMNS), [v.camera for v in k.other_views]] for k in keyframes)
+    path.write_bytes(csv_bytes([*_COLUMNS, "other_views"], rows))
 
 
 def write_otio(summary: "Contents", path: Path) -> None:

@@ -15,6 +15,7 @@ from PIL import Image
 from mvsum.model.scope import Scope, tidy
 from mvsum.model.spans import Span, union
 from mvsum.query.clock import SharedClock
+from mvsum.query.likeness import event_looks
 from mvsum.query.picks import rows_within
 from mvsum.render import folder
 from mvsum.render.lettering import brief_names_in
@@ -81,7 +82,9 @@ def _place(position: Any) -> list[float]:
 
 def _looks(summary: "Contents") -> list[list[float]]:
     """A descriptor for each keyframe, or an empty one. "More like this" sorts by Euclidean distance."""
-    return [_place(pick.best.position) if pick.is_event else [] for pick in summary.picks]
+    if summary.scope.result.tracks is None:
+        return [_place(pick.best.position) if pick.is_event else [] for pick in summary.picks]
+    return event_looks(summary.scope.result, [pick.id for pick in summary.picks])
 
 
 def _playback(summary: "Contents") -> dict[str, Any]:
@@ -126,6 +129,7 @@ def _data(summary: "Contents") -> dict[str, Any]:
         "points": _points(scope),
         "places": [_place(pick.best.position) for pick in summary.picks],
         "looks": _looks(summary),
+        "order": "rank" if scope.result.is_by_likeness else "time",
         **_playback(summary),
     }
 

@@ -56,9 +56,9 @@ def closeup(picture: Image.Image, box: Box) -> Image.Image:
 
 
 def glimpses(scope: Scope) -> list[Wanted]:
-    """A frame from the middle of each camera's footage, for a summary that has no keyframes."""
+    """A frame from the middle of each camera's footage, for a summary that has no events and is no search."""
     wanted = []
-    for number, camera in enumerate(scope.windows, 1):
+    for number, camera in enumerate(() if scope.is_search else scope.windows, 1):
         if samples := scope.sample_range(camera):
             sample = samples[len(samples) // 2]
             time = float(scope.result.footage(camera).samples.time[sample])

@@ -11,12 +11,13 @@ from mvsum.model.errors import MvsumError
 from mvsum.model.progress import Progress, finish, reporter
 from mvsum.model.wording import counted
 from mvsum.outputs.document import Document, Keyframe
+from mvsum.query.paths import relative_paths
 from mvsum.render import folder
 from mvsum.render.exports import check_exports, write_csv, write_otio
 from mvsum.render.page import write_page
 from mvsum.render.pictures import write_pictures
 from mvsum.render.sheet import write_sheet
-from mvsum.render.sources import Sources, relative_paths
+from mvsum.render.sources import Sources
 
 if TYPE_CHECKING:
     from mvsum.query.contents import Contents

@@ -9,9 +9,8 @@ from PIL import Image
 
 from mvsum.inputs.stamps import stamp_of
 from mvsum.model.result import PlacedClip
-from mvsum.model.scope import Scope, file_at
+from mvsum.model.scope import Scope
 from mvsum.model.wording import counted
-from mvsum.outputs.paths import RelativePaths, input_folders
 from mvsum.query.picks import Frame, locate
 from mvsum.stages.fingerprints import fingerprint
 from mvsum.tasks.decode.frames import frames_at
@@ -83,16 +82,6 @@ class Sources:
         if self.damaged:
             lines.append(f"The skim holds a frame where its source is damaged: {_some(list(self.damaged))}.")
         return lines
-
-
-def relative_paths(scope: Scope) -> RelativePaths:
-    """The input is judged from all cameras, so that a file has one name in every selection."""
-    result = scope.result
-    files = (
-        (camera.name, [*(file_at(c, 0.0) for c in result.footage(n).clips), *(g.file for g in camera.lost)])
-        for n, camera in enumerate(result.overview.cameras)
-    )
-    return RelativePaths(input_folders(files))
 
 
 def _some(phrases: list[str]) -> str:

@@ -2,7 +2,6 @@
 
 from functools import cache
 
-import cv2
 import numpy as np
 
 BANDS = 3
@@ -18,6 +17,8 @@ _MOST_PIXELS = 900
 @cache
 def _shares() -> np.ndarray:
     """For each of 32³ YCrCb colours, its share in each bin. Hard bins would turn on the light."""
+    import cv2  # which a search, reading only descriptors, has no time for
+
     luma, red, blue = np.mgrid[4:256:8, 66:192:4, 66:192:4].astype(np.uint8)
     rgb = cv2.cvtColor(np.stack([luma, red, blue], axis=-1).reshape(1, -1, 3), cv2.COLOR_YCrCb2RGB)
     hue, saturation, value = cv2.cvtColor(rgb.astype(np.float32), cv2.COLOR_RGB2HSV)[0].T

@@ -3,7 +3,7 @@
 const NO_FILTERS = { length: keyframes.length, span: data.span, camera: "", kind: "", colour: "", like: null };
 const state = {
   ...NO_FILTERS,
-  order: "time",
+  order: data.order,
   outline: true,
   pointed: null,
   open: null, // the keyframe in the viewer
@@ -71,7 +71,7 @@ function toAddress() {
     kind: state.kind,
     colour: state.colour,
     like: state.like?.id,
-    order: state.order !== "time" && state.order,
+    order: state.order !== data.order && state.order,
     event: state.open?.id,
     view: state.open && state.still?.camera,
   };
@@ -91,7 +91,7 @@ function fromAddress() {
     kind: offered("kind"),
     colour: offered("colour"),
     like: like && lookOf(like).length ? like : null,
-    order: parts.order === "rank" ? "rank" : "time",
+    order: ["time", "rank"].includes(parts.order) ? parts.order : data.order,
     open,
     still: (open && viewsOf(open).find((view) => view.camera === parts.view)) ?? null,
   };
