@@ -108,7 +108,7 @@ def find(scope: Scope, filters: Filters, example: tuple[Result, np.ndarray] | No
         notes.append("The most alike come first. They are candidates: a resemblance is no proof of identity.")
     if filters:
         total = counted(int(present.sum()), "subject")
-        notes.insert(0, f"Search for {filters.describe()}: {len(matches):,} of {total}.")
+        notes.insert(0, f"Search ({filters.describe()}): {len(matches):,} of {total}.")
     owner = np.where(np.append(meets, False)[owner], owner, UNKNOWN)
     return replace(found, owner=owner, matches=matches, notes=tuple(notes))
 

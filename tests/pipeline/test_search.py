@@ -84,7 +84,7 @@ def test_tables_and_summaries_hold_the_matches_and_nobody_else(yard, filters, ex
         summary = yard.summarize(**request, **filters)
         assert outlined(summary) == set(expected)
         assert summary.event_count == len(summary.keyframes) == len({row["event"] for row in table})
-        assert summary.notes[0].startswith("Search for") and f": {len(expected)} of " in summary.notes[0]
+        assert summary.notes[0].startswith("Search (") and f": {len(expected)} of " in summary.notes[0]
 
 
 CHOICES = {
@@ -356,7 +356,7 @@ def test_the_command_prints_text_json_and_csv(tmp_path):
             "0.00",
         ],
     ]
-    assert "Search for colour green: 1 of 6 subjects." in text.stderr
+    assert "Search (colour green): 1 of 6 subjects." in text.stderr
     assert json.loads(run(*command, "--json", "--full-paths").stdout) == analysis.search(colour="green")
     [row] = csv.DictReader(io.StringIO(run(*command, "--csv").stdout_bytes.decode("utf-8-sig")))
     assert (row["camera"], row["cameras"], row["file"], row["label"]) == (
