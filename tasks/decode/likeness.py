@@ -46,10 +46,13 @@ def is_among(picture: np.ndarray, frames: np.ndarray, counted: np.ndarray) -> bo
 
 
 def moment_of(picture: np.ndarray, frames: np.ndarray, times: np.ndarray, counted: np.ndarray) -> int | None:
-    """Which of the frames the picture is, if it can be told from those a second before and after."""
+    """Which of the frames the picture is, if it can be told from all that are a second or more away."""
     levels = _in_levels_of(picture, frames)
     varying = (np.ptp(frames, axis=0) > CHANGE_LEVELS) & counted
-    best = int(np.abs(frames[:, varying] - levels[varying]).sum(axis=1).argmin())
+    errors = np.abs(frames[:, varying] - levels[varying])
+    best, unlike = int(errors.sum(axis=1).argmin()), np.count_nonzero(errors > CHANGE_LEVELS, axis=1)
+    if (unlike[best] >= _CLOSER_SHARE * unlike[np.abs(times - times[best]) > 0.7]).any():
+        return None
     for seconds in (-1, 1):
         other = frames[np.abs(times - times[best] - seconds).argmin()]
         telling = _differ(frames[best], other) & counted
