@@ -7,6 +7,8 @@ from mvsum.tasks.solvers.selection import SelectionSettings, select
 
 MU_PATH = (10, 100, 1_000, 10_000)
 """λ is lowered along this path until equation 6 has as many nonzero rows as are wanted."""
+FAINTEST_AXIS = 1e-5
+"""Principal axes with less than this share of the first one's energy cost time and change little."""
 
 
 def baselines(analysis: Analysis, keyframes: int, seed: int = 0) -> dict[str, list[tuple[str, float]]]:
@@ -31,8 +33,11 @@ def baselines(analysis: Analysis, keyframes: int, seed: int = 0) -> dict[str, li
 
 
 def _sparse_order(histograms: np.ndarray, wanted: int) -> np.ndarray:
+    points = histograms.astype(np.float64)
+    energies, axes = np.linalg.eigh(points.T @ points)
+    points = points @ axes[:, energies > FAINTEST_AXIS * energies[-1]]
     for mu in MU_PATH:
-        weights = select(histograms, SelectionSettings(mu=mu, max_iterations=3_000)).weights
+        weights = select(points, SelectionSettings(mu=mu, max_iterations=3_000)).weights
         if np.count_nonzero(weights) >= wanted:
             break
     return np.argsort(-weights, kind="stable")
