@@ -1,11 +1,13 @@
 """Know a file by what it holds, so that moving it costs no decoding and replacing it is noticed.
 
 Each run takes a fingerprint of a few blocks. A file is read through only if that or its dates are new.
+An object is known by its ETag, which spares a download.
 """
 
 import hashlib
 import math
 import os
+import re
 import zlib
 from collections import defaultdict
 from contextlib import closing, suppress
@@ -27,6 +29,8 @@ from mvsum.tasks.decode.source import DecodeError, Source
 
 SAMPLE_BYTES = 2**15
 READ_BYTES = 2**21
+_SIZE_AND_ETAG = re.compile(r"\d+-(?!0{32})[0-9a-f]{32}(-\d+)?")
+"""Some servers give no ETag, or zeros."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,8 @@ def _read_through(clip: Clip, sampled: str) -> Content:
     found = probe(source) if needs_probe(clip) else None
     if source.images:
         return Content(sampled, found, _sequence_minutes(source))
+    if "://" in source.path and _SIZE_AND_ETAG.fullmatch(clip.stamp):
+        return Content(sampled, found, (digest(clip.stamp, source.stream),))
     if found and found.seconds >= WHOLE_FILE_SECONDS:
         return Content(sampled, found, _minutes(source))
     with closing(File(source.path)) as file:

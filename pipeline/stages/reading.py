@@ -92,4 +92,7 @@ def with_unread(
         spans = [(part.start, min(part.end, part.clip.seconds), reason) for part, reason in parts]
         gaps += gaps_in(placed, spans)
         problems.append(loss_problem(placed.source.path, spans))
+    if problems:
+        order = {clip.source.path: number for number, clip in enumerate(camera.clips)}
+        problems.sort(key=lambda problem: order[problem.file])
     return replace(timeline, lost=(*gaps, *timeline.lost), problems=(*problems, *timeline.problems))

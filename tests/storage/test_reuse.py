@@ -23,6 +23,7 @@ from mvsum.model.periods import whole_period
 from mvsum.model.result import Result
 from mvsum.prune import prune
 from mvsum.settings import build
+from mvsum.stages import fingerprints
 from mvsum.storage import Store
 from mvsum.storage.records import KINDS, Kind
 from mvsum.tasks.decode import files
@@ -340,6 +341,24 @@ def test_pruning_away_the_last_analysis_leaves_the_newest_that_remains(nights, t
     analyze(tmp_path / "in", nights, end="2026-03-02")
     prune(nights, "2026-03-02")
     assert events(mvsum.open(nights).summarize()) == ["03T09:00:1", "03T09:00:3"]
+
+
+def test_an_object_is_known_by_its_etag(tmp_path, monkeypatch):
+    key, store = "test/in/door.mp4", tmp_path / "store"
+    with s3_server(tmp_path) as env:
+        for name, value in env.items():
+            monkeypatch.setenv(name, value)
+        s3fs.S3FileSystem.clear_instance_cache()
+        monkeypatch.delattr(fingerprints, "_minutes")  # which would download it once more
+        s3 = s3fs.S3FileSystem()
+        s3.pipe(key, visits(tmp_path / "old.mp4", 100, [12]).read_bytes())
+        assert redone(f"s3://{key}", store)[0] == 2
+        s3.copy(key, "test/copy/door.mp4")
+        assert redone("s3://test/copy/door.mp4", store)[0] == 0
+        s3.pipe(key, visits(tmp_path / "new.mp4", 100, [22]).read_bytes())
+        s3fs.S3FileSystem.clear_instance_cache()
+        assert [k.time // 10 for k in analyze(f"s3://{key}", store).summarize().keyframes] == [2]
+    s3fs.S3FileSystem.clear_instance_cache()
 
 
 def test_an_archived_object_is_that_files_problem(tmp_path, monkeypatch):
