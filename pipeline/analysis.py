@@ -16,8 +16,8 @@ from mvsum.model.result import Footage, Result, analyses, read_rows, unit_rows
 from mvsum.model.scope import Scope
 from mvsum.model.times import When, format_wall, parse_length
 from mvsum.model.wording import counted
-from mvsum.outputs.document import CameraReport, Layout
-from mvsum.query import cuts, picks
+from mvsum.outputs.document import CameraReport, Layout, Skim
+from mvsum.query import cuts, picks, synopsis
 from mvsum.query.files import file_table
 from mvsum.query.filters import Filters, Names, Rectangle
 from mvsum.query.likeness import example_of
@@ -47,10 +47,12 @@ def check_request(keyframes: int | None = None, length: Length | None = None, la
     if keyframes is not None and not (is_count and keyframes >= 1):
         raise UsageError(f"keyframes must be a whole number of 1 or more, not {keyframes!r}")
     if layout not in get_args(Layout):
-        raise UsageError(f"layout must be 'single' or 'mosaic', not {layout!r}")
+        raise UsageError(f"layout must be 'single', 'mosaic' or 'synopsis', not {layout!r}")
     if length is not None:
         parse_length(length)
-    elif layout != "single":
+    elif layout == "synopsis" and keyframes is not None:
+        raise UsageError("a synopsis takes a length or none, but no number of keyframes")
+    elif layout == "mosaic":
         raise UsageError(f"the {layout} layout is for a skim: give a length too")
 
 
@@ -160,7 +162,8 @@ class Analysis:
         """The best summary of the given cameras from `start` up to `end`.
 
         By default it has one keyframe for each event. With `keyframes` it has that many. With
-        `length` ("90s", "5%") it is a skim, and has a keyframe for each item in the skim. A length
+        `length` ("90s", "5%") it is a skim, and has a keyframe for each item in the skim. The
+        `layout` "synopsis" plays subjects from different times at once, and needs no length. A length
         that cannot be met is explained in the summary's `notes`. After `mvsum.open`, a period on the
         wall clock takes in the store's earlier analyses too. With the filters of `search`, it shows
         only the subjects that match.
@@ -171,6 +174,8 @@ class Analysis:
         if filters:
             found = self._find(scope, filters)
             scope, notes = narrowed(found), found.notes
+        if layout == "synopsis":
+            return _synopsis(scope, length, list(notes))
         if length is not None:
             return _skim(scope, length, layout, list(notes))
         if keyframes is None:
@@ -251,9 +256,34 @@ class Analysis:
         return write_clips(self._scope(start, end, cameras, timezone), out, full_paths)
 
 
-def _skim(scope: Scope, length: Length, layout: Layout, notes: list[str]) -> Summary:
+def _seconds(scope: Scope, length: Length) -> float:
     parsed = parse_length(length)
-    seconds = parsed.seconds or (parsed.share or 0.0) * scope.covered_seconds()
+    return parsed.seconds or (parsed.share or 0.0) * scope.covered_seconds()
+
+
+def _synopsis(scope: Scope, length: Length | None, notes: list[str]) -> Summary:
+    seconds = None if length is None else _seconds(scope, length)
+    events = list(picks.ranked(scope, events_only=True))
+    edit = synopsis.plan(scope, cuts.reels(scope), events, seconds)
+    if not edit:
+        cause = "The events have no length" if events else "No events were found"
+        return Summary.of(scope, events, [*notes, f"{cause}, so there is no synopsis."])
+    skim = cuts.describe(scope, edit, seconds or edit[-1].skim_end, "synopsis")
+    shown = events[: max(max(cut.ranks) for cut in edit)]
+    notes += [*_length_notes(skim, len(shown), len(events)), *synopsis.notes(edit)]
+    return Summary.of(scope, shown, notes, edit, skim)
+
+
+def _length_notes(skim: Skim, shown: int, events: int) -> Iterator[str]:
+    if skim.seconds < skim.requested_seconds - SHORTFALL_SECONDS:
+        lengths = f"{skim.seconds:.1f} s, not {skim.requested_seconds:.1f} s"
+        yield f"The {skim.noun} lasts {lengths}: there is no more to show."
+    if shown < events:
+        yield f"The {skim.noun} has room for {shown:,} of {events:,} events, the highest ranked."
+
+
+def _skim(scope: Scope, length: Length, layout: Layout, notes: list[str]) -> Summary:
+    seconds = _seconds(scope, length)
     reel = cuts.reels(scope)
     events = cuts.enough_for(seconds, picks.ranked(scope, events_only=True), reel)
     offered, edit = events, cuts.plan(scope, reel, events, seconds, layout)
@@ -266,9 +296,5 @@ def _skim(scope: Scope, length: Length, layout: Layout, notes: list[str]) -> Sum
         return Summary.of(scope, events, [*notes, f"{cause}, so there is no skim."])
     skim = cuts.describe(scope, edit, seconds, layout)
     shown = offered[: max(max(cut.ranks) for cut in edit)]
-    if skim.seconds < seconds - SHORTFALL_SECONDS:
-        notes.append(f"The skim lasts {skim.seconds:.1f} s, not {seconds:.1f} s: there is no more to show.")
-    if len(shown) < len(events):
-        total = picks.count_events(scope)
-        notes.append(f"The skim has room for {len(shown):,} of {total:,} events, the highest ranked.")
+    notes += _length_notes(skim, len(shown), picks.count_events(scope))
     return Summary.of(scope, shown, notes, edit, skim)

@@ -19,15 +19,18 @@ class Summary(Contents):
         progress: bool | Progress | None = None,
         *,
         full_paths: bool = False,
+        blur: bool = False,
     ) -> "Summary":
         """Write the summary into the folder `out`, in place of any that mvsum wrote there before.
 
         `exports` may name "otio". The folder names sources relative to the input, unless `full_paths`.
-        Returns the summary as saved, whose notes say what is degraded and whose paths stay full.
+        `blur` obscures all but the selected subjects. Returns the summary as saved: its notes say what is
+        degraded, its paths stay full, and if blurred it stays so when displayed or saved again.
         """
         from mvsum.render.save import save
 
-        return replace(self, document=save(self, out, exports, progress, full_paths))
+        wanted = replace(self, document=replace(self.document, blurred=blur or self.blurred))
+        return replace(self, document=save(wanted, out, exports, progress, full_paths))
 
     def __repr__(self) -> str:
         return f"<Summary: {self.describe()}>"

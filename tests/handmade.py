@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numbered import numbered_picture, write_numbered
+from numbered import numbered_picture, write_numbered, write_video
 
 from mvsum.analysis import Analysis
 from mvsum.inputs.stamps import stamp_of
@@ -51,6 +51,9 @@ class Cam:
     """Times of samples that are more active than the rest of their event."""
     is_sequence: bool = False
     lost_seconds: float = 0.0
+    shot_seconds: float = 25
+    paint: object = None
+    """Gives the RGB picture at a time, in place of its number."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +130,9 @@ def number_at(cams, name, time):
 
 
 def _write_source(path, cam, first, count):
+    if cam.paint:
+        pictures = (cam.paint((first % PER_CAMERA + n) / cam.rate) for n in range(count))
+        return Source(str(write_video(path, pictures, rate=cam.rate, gop=10, options={"crf": "14"})))
     if not cam.is_sequence:
         write_numbered(path, count, first=first, size=cam.size, rate=cam.rate, gop=20, b_frames=2)
         return Source(str(path))
@@ -154,10 +160,14 @@ def _write_camera(store, folder, index, cam, rows, with_video, problems):
     stored = times if with_video else times[:1]
     frames = np.array([numbered_picture(PER_CAMERA * index + int(t * cam.rate), (48, 48)) for t in stored])
     frames[..., 1:] = 128
+    if cam.paint:
+        frames = np.array([cv2.cvtColor(cam.paint(time), cv2.COLOR_RGB2YCrCb) for time in stored])
     store.write("units", f"unit{index}", {"frames": frames})
     clip = np.repeat(np.arange(len(spans)), [len(span) for span in spans])
     row = np.arange(len(times)) % len(stored)
-    samples = Samples(times, clip, np.zeros_like(clip), row, activity, (times // 25).astype(int))
+    samples = Samples(
+        times, clip, np.zeros_like(clip), row, activity, (times // cam.shot_seconds).astype(int)
+    )
     write_footage(store, f"camera{index}", Footage(tuple(clips), (f"unit{index}",), samples))
     seconds = float(sum(end - start for start, end in cam.files))
     covered = tuple(union((float(start), float(end)) for start, end in cam.files))

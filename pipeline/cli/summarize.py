@@ -16,10 +16,11 @@ from mvsum.model.errors import UsageError
 @click.option("--length", metavar="90s|5%", help="Also make skim.mp4, this long.")
 @click.option(
     "--layout",
-    type=click.Choice(["single", "mosaic"]),
+    type=click.Choice(["single", "mosaic", "synopsis"]),
     default="single",
-    help="A mosaic skim shows an event's other views beside it.",
+    help="mosaic: an event's other views beside it. synopsis: subjects from different times at once.",
 )
+@click.option("--blur", is_flag=True, help="Obscure all but the selected subjects in pictures and video.")
 @click.option("--export", "exports", type=click.Choice(["otio"]), multiple=True, help="Also write this.")
 @click.option("--full-paths", is_flag=True, help="Name sources by full paths, not relative to INPUT.")
 @click.option("--store", metavar="URL", help="Where the analysis is kept; DIR.zarr by default.")
@@ -33,6 +34,7 @@ def command(
     keyframes: int | None,
     length: str | None,
     layout: Any,
+    blur: bool,
     exports: tuple[str, ...],
     full_paths: bool,
     store: str | None,
@@ -49,7 +51,7 @@ def command(
     from mvsum.storage import is_store
 
     check_request(keyframes, length, layout)
-    check_writable(out, exports, skim=length is not None)
+    check_writable(out, exports, skim=length is not None or layout == "synopsis", blur=blur)
     chosen = {name: analysis_options.pop(name) for name in options.FILTERS}
     Filters.of(**chosen)
     if len(inputs) == 1 and is_store(inputs[0]):
@@ -64,7 +66,7 @@ def command(
         analysis = mvsum.analyze(inputs, store or f"{os.path.abspath(out)}.zarr", **analysis_options)
     options.say(analysis.describe())
     summary = analysis.summarize(keyframes, length, layout=layout, **chosen)
-    summary = summary.save(out, exports, full_paths=full_paths)
+    summary = summary.save(out, exports, full_paths=full_paths, blur=blur)
     for camera in summary.cameras:
         if camera.offset_seconds:
             options.say(

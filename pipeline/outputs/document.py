@@ -10,7 +10,7 @@ from msgspec import Meta
 from mvsum.model.cameras import Problem
 from mvsum.model.wording import counted
 
-Layout = Literal["single", "mosaic"]
+Layout = Literal["single", "mosaic", "synopsis"]
 Box = tuple[float, float, float, float]
 _Time = Annotated[float, Meta(description="Seconds from the camera's first frame, on its own clock.")]
 _End = Annotated[float, Meta(description="On the same clock as start, and not included.")]
@@ -85,11 +85,12 @@ class Excerpt:
     file_time: _FileTime
     wall_time: _WallTime
     skim_time: Annotated[float, Meta(description="Seconds into the skim at which it begins.")]
+    rank: Annotated[_Rank | None, Meta(description="In a synopsis, the event that is cut out of it.")] = None
 
 
 @dataclass(frozen=True)
 class Chapter:
-    """One event in the skim, or several that run together on one camera."""
+    """One event in the skim, or several of one camera that run together or, in a synopsis, play at once."""
 
     title: str
     skim_time: _Seconds
@@ -109,6 +110,10 @@ class Skim:
     seconds: _Seconds
     chapters: tuple[Chapter, ...]
 
+    @property
+    def noun(self) -> str:
+        return "synopsis" if self.layout == "synopsis" else "skim"
+
 
 @dataclass(frozen=True)
 class Document:
@@ -123,6 +128,7 @@ class Document:
     problems: tuple[Problem, ...]
     notes: Annotated[tuple[str, ...], Meta(description="Why a length was not met, or what is degraded.")]
     skipped: Annotated[tuple[Problem, ...], Meta(description="Left out on purpose, such as copies.")]
+    blurred: Annotated[bool, Meta(description="Pictures and video show only the selected subjects.")] = False
 
     def headline(self) -> str:
         """Such as "5 of 20 events on 4 cameras"."""

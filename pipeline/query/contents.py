@@ -80,11 +80,15 @@ class Contents:
         """Lines to show the user: why a length was not met, and what is degraded."""
         return self.document.notes
 
+    @property
+    def blurred(self) -> bool:
+        return self.document.blurred
+
     def to_json(self) -> dict[str, Any]:
         """The contents of summary.json, with full paths."""
         return msgspec.to_builtins(self.document)
 
     def describe(self) -> str:
         """One line that says what the summary holds."""
-        skim = f" and a {self.skim.seconds:.1f} s skim" if self.skim else ""
+        skim = f" and a {self.skim.seconds:.1f} s {self.skim.noun}" if self.skim else ""
         return f"{counted(len(self.keyframes), 'keyframe')}{skim} from {counted(len(self.cameras), 'camera')}"

@@ -14,6 +14,7 @@ from mvsum.outputs.document import Chapter, Excerpt, Layout, Skim
 from mvsum.query.clock import SharedClock
 from mvsum.query.picks import Frame, Pick
 from mvsum.query.reel import Piece, Reel
+from mvsum.query.tubes import Tube
 
 SKIM_FILE = "skim.mp4"
 SHORTEST_SECONDS = 2.0
@@ -35,6 +36,24 @@ class Placed:
 
 
 @dataclass(frozen=True)
+class Appearance:
+    """One event in a synopsis."""
+
+    rank: int
+    placed: tuple[Placed, ...]
+    own: tuple[Tube, ...]
+    bystanders: tuple[Tube, ...]
+
+    @property
+    def camera(self) -> int:
+        return self.placed[0].piece.camera
+
+    @property
+    def skim_span(self) -> Span:
+        return self.placed[0].skim_time, tidy(self.placed[-1].skim_time + self.placed[-1].piece.seconds)
+
+
+@dataclass(frozen=True)
 class Cut:
     """One chapter of the skim."""
 
@@ -44,10 +63,12 @@ class Cut:
     """For each other camera, its footage of the same moments."""
     parts: tuple[Span, ...]
     """For each of `ranks`, the stretch of the skim that shows it."""
+    cast: tuple[Appearance, ...] = ()
+    """In a synopsis, the events that play at once over one background. `main` holds all their pieces."""
 
     @property
     def skim_end(self) -> float:
-        return self.main[-1].skim_time + self.main[-1].piece.seconds
+        return max(placed.skim_time + placed.piece.seconds for placed in self.main)
 
 
 def _marks(frame: Frame, reel: Reel) -> list[float]:
@@ -161,11 +182,18 @@ def _beside(
     return tuple(columns[:MOST_BESIDE])
 
 
+def chapter_time(clock: SharedClock, cut: Cut) -> str:
+    """When its footage begins and, in a synopsis, when it ends."""
+    camera, pieces = cut.main[0].piece.camera, [placed.piece for placed in cut.main]
+    first, last = (clock.text(camera, t) for t in (min(p.start for p in pieces), max(p.end for p in pieces)))
+    return f"{first} to {last.removeprefix(first[: first.find(' ') + 1])}" if cut.cast else first
+
+
 def describe(scope: Scope, cuts: Sequence[Cut], requested_seconds: float, layout: Layout) -> Skim:
     """The edit as summary.json gives it."""
     clock = SharedClock(scope)
 
-    def excerpt(placed: Placed) -> Excerpt:
+    def excerpt(placed: Placed, rank: int | None = None) -> Excerpt:
         piece = placed.piece
         return Excerpt(
             camera=scope.camera(piece.camera).name,
@@ -175,17 +203,19 @@ def describe(scope: Scope, cuts: Sequence[Cut], requested_seconds: float, layout
             file_time=piece.file_start,
             wall_time=scope.wall_time(piece.camera, piece.start),
             skim_time=placed.skim_time,
+            rank=rank,
         )
 
     def chapter(cut: Cut) -> Chapter:
         opening = cut.main[0]
         camera = opening.piece.camera
+        cast = tuple(excerpt(placed, one.rank) for one in cut.cast for placed in one.placed)
         return Chapter(
-            title=f"{scope.camera(camera).name}, {clock.text(camera, opening.piece.start)}",
+            title=f"{scope.camera(camera).name}, {chapter_time(clock, cut)}",
             skim_time=opening.skim_time,
             seconds=tidy(cut.skim_end - opening.skim_time),
             ranks=cut.ranks,
-            excerpts=tuple(map(excerpt, cut.main)),
+            excerpts=cast or tuple(map(excerpt, cut.main)),
             beside=tuple(excerpt(placed) for column in cut.beside for placed in column),
         )
 

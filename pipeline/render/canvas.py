@@ -5,8 +5,12 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import av
 import numpy as np
 from PIL import Image
+
+from mvsum.model.scope import Scope
+from mvsum.query.cuts import Cut
 
 Size = tuple[int, int]
 
@@ -57,13 +61,35 @@ def arrange(sizes: Sequence[Size], beside: int) -> list[Tile]:
     return [Tile(0, 0, (width, height)), *others]
 
 
+def skim_tiles(scope: Scope, cuts: Sequence[Cut]) -> list[Tile]:
+    cameras = [scope.camera(cut.main[0].piece.camera) for cut in cuts]
+    return arrange(
+        [(camera.width, camera.height) for camera in cameras], max(len(cut.beside) for cut in cuts)
+    )
+
+
+def picture_size(scope: Scope, cut: Cut, tile: Tile) -> Size:
+    camera = scope.camera(cut.main[0].piece.camera)
+    return fitted((camera.width, camera.height), tile.size)
+
+
 def centred(tiles: Sequence[Tile]) -> Tile:
     """The main tile in the middle of the picture, for when nothing is beside it."""
     spare = max(tile.left + tile.size[0] for tile in tiles) - tiles[0].size[0]
     return Tile(spare // 4 * 2, 0, tiles[0].size)
 
 
-def _planes(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def to_yuv(rgb: np.ndarray) -> np.ndarray:
+    frame = av.VideoFrame.from_ndarray(rgb, format="rgb24")
+    return frame.reformat(format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG").to_ndarray()
+
+
+def to_rgb(yuv: np.ndarray) -> np.ndarray:
+    frame = av.VideoFrame.from_ndarray(yuv, format="yuv420p")
+    return frame.reformat(format="rgb24", src_colorspace="ITU709", threads=1).to_ndarray()
+
+
+def planes(picture: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Views of the luma, (H, W), and the chroma, (2, H/2, W/2)."""
     height, width = picture.shape[0] * 2 // 3, picture.shape[1]
     return picture[:height], picture[height:].reshape(2, height // 2, width // 2)
@@ -76,7 +102,7 @@ class Canvas:
         self.width = max(tile.left + tile.size[0] for tile in tiles)
         self.height = max(tile.top + tile.size[1] for tile in tiles)
         self.pixels = np.full((self.height * 3 // 2, self.width), _NEUTRAL, np.uint8)
-        self._luma, self._chroma = _planes(self.pixels)
+        self._luma, self._chroma = planes(self.pixels)
         self._luma[:] = _BLACK
 
     def _area(self, left: int, top: int, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
@@ -87,7 +113,7 @@ class Canvas:
 
     def draw(self, tile: Tile, picture: np.ndarray, label: Image.Image) -> None:
         """Centre the picture in the tile, with the label in the tile's lower left corner."""
-        luma, chroma = _planes(np.ascontiguousarray(picture))
+        luma, chroma = planes(np.ascontiguousarray(picture))
         left = tile.left + (tile.size[0] - luma.shape[1]) // 4 * 2
         top = tile.top + (tile.size[1] - luma.shape[0]) // 4 * 2
         under_luma, under_chroma = self._area(left, top, *luma.shape)

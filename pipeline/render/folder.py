@@ -16,9 +16,11 @@ from pathlib import Path
 import locket
 import msgspec
 
+from mvsum.inputs.kinds import PICTURE_SUFFIXES, VIDEO_SUFFIXES
 from mvsum.model.errors import MvsumError, UsageError
 from mvsum.query.cuts import SKIM_FILE
 from mvsum.render.exports import check_exports
+from mvsum.storage import is_store
 from mvsum.storage.files import replace_file
 
 SUMMARY_FILE = "summary.json"
@@ -37,7 +39,7 @@ Record = dict[str, list[str]]
 
 
 def check_writable(
-    out: str | os.PathLike[str], exports: str | Sequence[str] = (), skim: bool = False
+    out: str | os.PathLike[str], exports: str | Sequence[str] = (), skim: bool = False, blur: bool = False
 ) -> None:
     """Raise if a summary could not be saved in `out`. Creates nothing."""
     optional = [OTIO_FILE] * ("otio" in check_exports(exports)) + [SKIM_FILE] * skim
@@ -51,6 +53,8 @@ def check_writable(
         raise MvsumError(f"{out}: no permission to write in {existing}")
     names = [SUMMARY_FILE, PAGE_FILE, CSV_FILE, SHEET_FILE, "keyframes/001.jpg", *optional]
     _refuse_others(folder, names, _read_record(folder))
+    if blur:
+        _refuse_sharp(folder, _read_record(folder))
 
 
 @contextlib.contextmanager
@@ -157,6 +161,18 @@ def _refuse_others(folder: Path, names: Iterable[str], record: Record) -> None:
             raise _not_ours(path.parent)
         if os.path.lexists(path) and not _is_ours(folder, name, record):
             raise _not_ours(path)
+
+
+def _refuse_sharp(folder: Path, record: Record) -> None:
+    """A blurred folder is passed on whole, so it may keep no picture, video or store from before."""
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder).as_posix()
+        is_media = path.suffix.lower() in VIDEO_SUFFIXES | PICTURE_SUFFIXES
+        shows = is_store(path) if path.is_dir() else is_media
+        if shows and not name.startswith(f"{_PRIVATE}/") and not _is_ours(folder, name, record):
+            raise MvsumError(
+                f"{path}: this would stay sharp in a blurred summary's folder; move it, or choose another"
+            )
 
 
 def _swap(folder: Path) -> None:

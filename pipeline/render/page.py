@@ -5,6 +5,7 @@ import functools
 import hashlib
 import io
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,9 +16,12 @@ from PIL import Image
 from mvsum.model.scope import Scope, tidy
 from mvsum.model.spans import Span, union
 from mvsum.query.clock import SharedClock
+from mvsum.query.cuts import Appearance
 from mvsum.query.likeness import event_looks
 from mvsum.query.picks import rows_within
+from mvsum.query.tubes import Tube
 from mvsum.render import folder
+from mvsum.render.canvas import picture_size, skim_tiles
 from mvsum.render.lettering import brief_names_in
 from mvsum.render.pictures import each_picture, glimpses, shrunk
 from mvsum.render.sources import Sources
@@ -26,9 +30,22 @@ if TYPE_CHECKING:
     from mvsum.query.contents import Contents
 
 _WEB = Path(__file__).with_name("web")
-_SCRIPTS = ("data", "state", "elements", "filters", "cards", "timeline", "charts", "player", "viewer", "main")
+_SCRIPTS = (
+    "data",
+    "state",
+    "elements",
+    "filters",
+    "cards",
+    "timeline",
+    "charts",
+    "player",
+    "viewer",
+    "synopsis",
+    "main",
+)
 _BINS = 4000
 """The timeline's resolution at most."""
+_TUBE_SECONDS = 0.4
 _MOST_POINTS = 4000
 _NOTEBOOK_KEYFRAMES, _NOTEBOOK_SIZE = 24, (400, 300)
 
@@ -97,7 +114,25 @@ def _playback(summary: "Contents") -> dict[str, Any]:
         if placed.piece.clip.source.images
         for file, _, part in placed.piece.by_file()
     ]
-    return {"parts": parts, "pictures": pictures}
+    return {"parts": parts, "pictures": pictures, "tubes": dict(_tubes(summary))}
+
+
+def _tubes(summary: "Contents") -> Iterator[tuple[int, list[list[list[float]]]]]:
+    """By rank in a synopsis and then by subject: times in the video, each with its box there."""
+    if not (cuts := [cut for cut in summary.cuts if cut.cast]):
+        return
+    tile = skim_tiles(summary.scope, summary.cuts)[0]
+
+    def path(one: Appearance, tube: Tube, share: np.ndarray) -> list[list[float]]:
+        ahead = one.placed[0].piece.start - one.placed[0].skim_time
+        start, end = np.clip([tube.starts[0] - ahead, tube.ends[-1] - ahead], *one.skim_span)
+        times = np.linspace(start, end, math.ceil((end - start) / _TUBE_SECONDS) + 1)
+        boxes = 0.5 + (tube.at(times + ahead, math.inf) - 0.5) * share
+        return np.column_stack([times, boxes]).round(3).tolist()
+
+    for cut in cuts:
+        share = np.tile(np.divide(picture_size(summary.scope, cut, tile), tile.size), 2)
+        yield from ((one.rank, [path(one, tube, share) for tube in one.own]) for one in cut.cast)
 
 
 def _data(summary: "Contents") -> dict[str, Any]:
@@ -164,7 +199,7 @@ def notebook_view(summary: "Contents") -> str:
         return base64.b64encode(jpeg.getvalue()).decode()
 
     shown = list(zip(summary.keyframes[:_NOTEBOOK_KEYFRAMES], summary.picks, strict=False))
-    sources = Sources(summary.scope)
+    sources = Sources.of(summary)
     wanted = [(pick.best, keyframe.image) for keyframe, pick in shown]
     pictures = {name: jpeg for name, jpeg, _ in each_picture(sources, wanted, embed)}
     clock = SharedClock(summary.scope)

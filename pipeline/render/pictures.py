@@ -14,7 +14,7 @@ from mvsum.model.progress import Progress
 from mvsum.model.scope import Scope
 from mvsum.outputs.document import Box, Keyframe
 from mvsum.query.picks import Frame, Pick, locate
-from mvsum.render.sources import THREADS, Sources
+from mvsum.render.sources import THREADS, Sources, sample_frame
 
 THUMBNAIL_SIZE = (640, 480)
 CLOSEUP_SIZE = (288, 192)
@@ -60,9 +60,9 @@ def glimpses(scope: Scope) -> list[Wanted]:
     wanted = []
     for number, camera in enumerate(() if scope.is_search else scope.windows, 1):
         if samples := scope.sample_range(camera):
-            sample = samples[len(samples) // 2]
-            time = float(scope.result.footage(camera).samples.time[sample])
-            wanted.append((Frame(camera, sample, time, time, time), f"views/000-{number}.jpg"))
+            wanted.append(
+                (sample_frame(scope, camera, samples[len(samples) // 2]), f"views/000-{number}.jpg")
+            )
     return wanted
 
 

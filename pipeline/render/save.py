@@ -32,7 +32,7 @@ def save(
 ) -> Document:
     """Returns summary.json as written, but with full paths."""
     exports = check_exports(exports)
-    folder.check_writable(out, exports, skim=summary.skim is not None)
+    folder.check_writable(out, exports, skim=summary.skim is not None, blur=summary.blurred)
     report = reporter(progress)
     try:
         with folder.replacing(out) as staged:
@@ -56,9 +56,18 @@ def _with_relative_paths(summary: "Contents") -> "Contents":
     return replace(summary, document=relative_paths(summary.scope).document(summary.document))
 
 
+def _blur_notes(summary: "Contents") -> list[str]:
+    if not summary.blurred:
+        return []
+    if summary.scope.result.tracks is None:
+        return ["All of every picture is blurred, since this analysis followed no subjects."]
+    empty = sum(not keyframe.subjects for keyframe in summary.keyframes)
+    return [f"Blurred all over, for want of a subject: {counted(empty, 'keyframe')}."] if empty else []
+
+
 def _write_media(summary: "Contents", staged: Path, progress: Progress) -> "Contents":
     """Writes pictures and video. Returns the summary with what turned out to be degraded."""
-    sources = Sources(summary.scope)
+    sources = Sources.of(summary)
     small = write_pictures(sources, summary.picks, summary.keyframes, staged, progress)
     degraded = [counted(len(small), "picture")] if small else []
     if summary.keyframes:
@@ -73,6 +82,6 @@ def _write_media(summary: "Contents", staged: Path, progress: Progress) -> "Cont
         others = tuple(replace(view, degraded=view.image in small) for view in keyframe.other_views)
         return replace(keyframe, degraded=keyframe.image in small, other_views=others)
 
-    notes = (*summary.length_notes, *sources.notes(" and ".join(degraded)))
+    notes = (*summary.length_notes, *_blur_notes(summary), *sources.notes(" and ".join(degraded)))
     keyframes = tuple(map(marked, summary.keyframes))
     return replace(summary, document=replace(summary.document, keyframes=keyframes, notes=notes))

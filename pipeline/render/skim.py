@@ -19,14 +19,13 @@ from PIL import Image
 from mvsum.model.progress import Progress
 from mvsum.outputs.document import Skim
 from mvsum.query.clock import SharedClock
-from mvsum.query.cuts import Cut, Placed
+from mvsum.query.cuts import Cut, Placed, chapter_time
 from mvsum.query.reel import Piece
-from mvsum.render.canvas import Canvas, Size, Tile, arrange, centred, fitted
+from mvsum.render.blur import obscured
+from mvsum.render.canvas import Canvas, Size, Tile, centred, planes, skim_tiles, to_yuv
 from mvsum.render.lettering import brief_names_in, label
-from mvsum.render.sources import READ_ERRORS, Sources
-from mvsum.tasks.decode.frames import frames_at, frames_between
-from mvsum.tasks.decode.probe import header
-from mvsum.tasks.decode.source import Loss
+from mvsum.render.playback import Playback
+from mvsum.render.sources import Sources
 
 _TICKS_PER_SECOND = 90_000
 _TIME_BASE = Fraction(1, _TICKS_PER_SECOND)
@@ -46,76 +45,55 @@ class _Shown:
     label: Image.Image
 
 
-def _to_yuv(picture: Image.Image, size: Size) -> np.ndarray:
-    frame = av.VideoFrame.from_image(picture.resize(size, Image.Resampling.BICUBIC))
-    return frame.reformat(format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG").to_ndarray()
-
-
 class _Player:
     """Plays pieces of footage into tiles."""
 
-    def __init__(self, sources: Sources) -> None:
-        self._sources = sources
-        self._numbers = {camera: number for number, camera in enumerate(sources.scope.windows, 1)}
-        self._briefs, self._clock = brief_names_in(sources.scope), SharedClock(sources.scope)
-        self._header = functools.cache(header)
-        self._label = functools.lru_cache(maxsize=32)(label)
-        self.degraded_seconds = 0.0
+    def __init__(self, playback: Playback) -> None:
+        self._playback, scope = playback, playback.sources.scope
+        self._numbers = {camera: number for number, camera in enumerate(scope.windows, 1)}
+        self._briefs, self._clock = brief_names_in(scope), SharedClock(scope)
+        self._label = functools.lru_cache(maxsize=32)(self._draw_label)
 
-    def play(self, column: Sequence[Placed], tile: Tile, with_clock: bool) -> Iterator[_Shown]:
-        scope = self._sources.scope
+    def _draw_label(self, camera: int, detail: str, tile: Tile) -> Image.Image:
+        name, number = self._playback.sources.scope.camera(camera).name, self._numbers[camera]
+        return label(name, number, detail, tile.text_pixels, tile.size[0], self._briefs[camera])
+
+    def play(self, cut: Cut, column: Sequence[Placed], tile: Tile) -> Iterator[_Shown]:
         for placed in column:
             piece, camera = placed.piece, placed.piece.camera
-            for index, (time, picture) in enumerate(self._frames(piece, tile.size)):
-                clock = self._clock.text(camera, time) if with_clock else ""
-                name, number = scope.camera(camera).name, self._numbers[camera]
-                text = self._label(name, number, clock, tile.text_pixels, tile.size[0], self._briefs[camera])
+            for index, (time, picture) in enumerate(self._frames(piece, tile.size, cut.ranks)):
+                clock = self._clock.text(camera, max(time, piece.start)) if column is cut.main else ""
                 # The first frame opens its piece, or the previous piece's last frame would linger.
                 skim_time = placed.skim_time + (time - piece.start if index else 0.0)
-                yield _Shown(skim_time, placed.skim_time + piece.seconds, picture, text)
+                yield _Shown(
+                    skim_time, placed.skim_time + piece.seconds, picture, self._label(camera, clock, tile)
+                )
 
-    def _frames(self, piece: Piece, room: Size) -> Iterator[tuple[float, np.ndarray]]:
-        clip, reached = piece.clip, None
-        if self._sources.is_usable(clip):
-            try:
-                displayed = self._header(clip.source)
-                size = fitted((displayed.width, displayed.height), room)
-                span = piece.file_start, piece.file_end
-                lost: list[Loss] = []
-                for time, picture in frames_between(clip.source, *span, clip.seekable, size, "yuv420p", lost):
-                    reached = clip.start + time
-                    yield reached, picture
-                if lost:
-                    self._sources.damaged.add(clip.source.path)
-                if reached is None:  # no frame begins in so short a span, but one is on display
-                    (rgb,) = frames_at(clip.source, [piece.file_start], clip.seekable)
-                    yield piece.start, _to_yuv(Image.fromarray(rgb), size)
-                return
-            except READ_ERRORS as error:
-                self._sources.failed(clip, error)
-        yield from self._stored(piece, piece.start if reached is None else reached, room)
+    def play_at_once(self, cut: Cut, tile: Tile) -> Iterator[_Shown]:
+        from mvsum.render.synopsis import draw_chapter
 
-    def _stored(self, piece: Piece, start: float, room: Size) -> Iterator[tuple[float, np.ndarray]]:
-        scope = self._sources.scope
-        self.degraded_seconds += piece.end - start
-        times = scope.result.footage(piece.camera).samples.time
-        samples, selected = (
-            scope.sample_range(piece.camera, (start, piece.end)),
-            scope.sample_range(piece.camera),
-        )
-        around = [sample for sample in (samples.start - 1, samples.start) if sample in selected]
-        for sample in samples or around[:1]:
-            picture = self._sources.stored(piece.camera, sample)
-            yield max(float(times[sample]), start), _to_yuv(picture, fitted(picture.size, room))
+        text = self._label(cut.main[0].piece.camera, chapter_time(self._clock, cut), tile)
+        for skim_time, rgb in draw_chapter(self._playback, cut, tile):
+            yield _Shown(skim_time, cut.skim_end, to_yuv(rgb), text)
+
+    def _frames(self, piece: Piece, room: Size, ranks: Sequence[int]) -> Iterator[tuple[float, np.ndarray]]:
+        blur = self._playback.sources.blur
+        for time, picture in self._playback.frames(piece, room):
+            if blur:
+                clearing, (luma, chroma) = blur.of_ranks(ranks, piece.camera, time), planes(picture)
+                parts = [obscured(plane, clearing).ravel() for plane in (luma, *chroma)]
+                yield time, np.concatenate(parts).reshape(picture.shape)
+            else:
+                yield time, picture
 
 
 def _compose(player: _Player, cut: Cut, tiles: Sequence[Tile]) -> Iterator[tuple[float, Canvas]]:
     """A canvas for each frame of the main view, with what each other view has on display then."""
-    columns = [player.play(c, tile, with_clock=False) for c, tile in zip(cut.beside, tiles[1:], strict=False)]
+    columns = [player.play(cut, column, tile) for column, tile in zip(cut.beside, tiles[1:], strict=False)]
     coming = [next(column, None) for column in columns]
     showing: dict[int, _Shown] = {}
     place = tiles[0] if columns else centred(tiles)
-    for main in player.play(cut.main, place, with_clock=True):
+    for main in player.play_at_once(cut, place) if cut.cast else player.play(cut, cut.main, place):
         canvas = Canvas(tiles)
         canvas.draw(place, main.picture, main.label)
         for index, column in enumerate(columns):
@@ -148,12 +126,9 @@ def _video_frames(
 
 def write_skim(sources: Sources, cuts: Sequence[Cut], skim: Skim, folder: Path, progress: Progress) -> float:
     """Returns the seconds of footage that had to come from the store."""
-    analyzed_cameras = [sources.scope.camera(cut.main[0].piece.camera) for cut in cuts]
-    tiles = arrange(
-        [(analyzed.width, analyzed.height) for analyzed in analyzed_cameras],
-        max(len(cut.beside) for cut in cuts),
-    )
-    player, blank = _Player(sources), Canvas(tiles)
+    tiles = skim_tiles(sources.scope, cuts)
+    playback = Playback(sources)
+    player, blank = _Player(playback), Canvas(tiles)
     path = str((folder / skim.video).absolute())
     with av.open(path, "w", format="mp4", container_options={"movflags": "+faststart"}) as container:
         stream = container.add_stream("libx264", rate=_NOMINAL_RATE, options=dict(_X264))
@@ -189,4 +164,4 @@ def write_skim(sources: Sources, cuts: Sequence[Cut], skim: Skim, folder: Path, 
             packet.duration = (end or 0) - (packet.pts or 0)
             container.mux(packet)
             packet = following
-    return player.degraded_seconds
+    return playback.degraded_seconds

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
@@ -12,9 +13,13 @@ from mvsum.model.result import PlacedClip
 from mvsum.model.scope import Scope
 from mvsum.model.wording import counted
 from mvsum.query.picks import Frame, locate
+from mvsum.render.blur import Blur, obscured
 from mvsum.stages.fingerprints import fingerprint
 from mvsum.tasks.decode.frames import frames_at
 from mvsum.tasks.decode.source import DecodeError
+
+if TYPE_CHECKING:
+    from mvsum.query.contents import Contents
 
 THREADS = min(os.cpu_count() or 1, 8)
 READ_ERRORS = (DecodeError, PermissionError, FileNotFoundError)
@@ -25,12 +30,16 @@ _MOST_NAMED = 3
 class Sources:
     """Reads pictures for one summary, and remembers which files failed it."""
 
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
+    def __init__(self, scope: Scope, blur: Blur | None = None) -> None:
+        self.scope, self.blur = scope, blur
         self._unchanged: dict[tuple[str, str], bool] = {}
         self._faults: dict[str, str] = {}
         self.damaged: set[str] = set()
         """Files with a damaged stretch inside the skim."""
+
+    @classmethod
+    def of(cls, summary: "Contents") -> "Sources":
+        return cls(summary.scope, Blur(summary.scope.result, summary.picks) if summary.blurred else None)
 
     def is_usable(self, clip: PlacedClip) -> bool:
         """Whether the file is the one that was analyzed. Another's frames would show something else."""
@@ -61,6 +70,16 @@ class Sources:
 
     def pictures(self, frames: Sequence[Frame]) -> Iterator[tuple[Image.Image, bool]]:
         """For ascending frames of one clip: each picture, and whether it is the store's copy."""
+        for frame, (picture, is_stored) in zip(frames, self.unblurred(frames), strict=True):
+            if self.blur is None:
+                yield picture, is_stored
+                continue
+            shown = sample_frame(self.scope, frame.camera, frame.sample) if is_stored else frame
+            clearing = self.blur.of_frame(frame, shown.time)
+            yield Image.fromarray(obscured(np.asarray(picture), clearing)), is_stored
+
+    def unblurred(self, frames: Sequence[Frame]) -> Iterator[tuple[Image.Image, bool]]:
+        """The same as they were recorded, to learn a background from."""
         clip, done = locate(self.scope, frames[0])[0], 0
         if self.is_usable(clip):
             times = [locate(self.scope, frame)[1] for frame in frames]
@@ -82,6 +101,11 @@ class Sources:
         if self.damaged:
             lines.append(f"The skim holds a frame where its source is damaged: {_some(list(self.damaged))}.")
         return lines
+
+
+def sample_frame(scope: Scope, camera: int, sample: int) -> Frame:
+    time = float(scope.result.footage(camera).samples.time[sample])
+    return Frame(camera, sample, time, time, time)
 
 
 def _some(phrases: list[str]) -> str:

@@ -3,7 +3,9 @@
 const video = $("video");
 const PAST_THE_CUT_SECONDS = 0.002; // players round times, and must not land on the frame before
 const BEFORE_THE_CUT_SECONDS = 0.08; // a stretch is left early, before what follows it reaches the screen
-const excerptsByRank = new Map((skim?.chapters ?? []).flatMap(({ ranks, excerpts }) => ranks.map((rank) => [rank, excerpts])));
+const excerptsByRank = new Map(
+  (skim?.chapters ?? []).flatMap(({ ranks, excerpts }) => ranks.map((rank) => [rank, excerpts.filter((excerpt) => (excerpt.rank ?? rank) === rank)])),
+);
 let playlist = [];
 
 /** The stretches of the skim that show these keyframes within the chosen period, joined and in order. */
@@ -34,7 +36,8 @@ function keyframeAt(skimTime) {
 /** The camera, time and source of the frame at a time of the skim. */
 function frameAt(skimTime) {
   const hasBegun = (start) => start <= skimTime + PAST_THE_CUT_SECONDS / 2;
-  const excerpt = skim.chapters.flatMap(({ excerpts }) => excerpts).findLast(({ skim_time }) => hasBegun(skim_time));
+  const excerpts = state.open.rank in data.tubes ? excerptsByRank.get(state.open.rank) : skim.chapters.flatMap((chapter) => chapter.excerpts);
+  const excerpt = excerpts.findLast(({ skim_time }) => hasBegun(skim_time)) ?? excerpts[0];
   const into = Math.max(skimTime - excerpt.skim_time, 0);
   const frame = { ...excerpt, time: excerpt.start + into, file_time: excerpt.file_time + into };
   const [since, name] = data.pictures.findLast(([start]) => hasBegun(start)) ?? [];

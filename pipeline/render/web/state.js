@@ -12,6 +12,7 @@ const state = {
   playsAll: false, // the video plays the selection, not just the open event
   playback: "stopped", // or playing, paused, ended
   skimTime: 0,
+  leftAt: null, // where in a synopsis a subject was clicked
 };
 const SELECTING = [...Object.keys(NO_FILTERS), "order"];
 const watchers = [];

@@ -12,7 +12,7 @@ function openViewer(keyframe, still = null) {
 }
 
 function closeViewer() {
-  update({ open: null, still: null, playback: "stopped" });
+  update({ open: null, still: null, playback: "stopped", leftAt: null });
 }
 
 function stepViewer(step) {
@@ -74,7 +74,7 @@ function drawFacts() {
   const camera = cameraOf(view);
   const time = (seconds) => (camera.hasWallClock ? wall : stopwatch)(seconds);
   const seen = [event.start, event.end].map((seconds) => timeText(seconds + camera.shift, camera.hasWallClock));
-  const facts = {
+  const ofEvent = {
     [isPaused ? "Paused at" : "Time"]: time(sharedTime(view)),
     "Camera’s clock": Math.abs(camera.correction) >= 0.5 && time(sharedTime(view) - camera.correction),
     "In view": state.open.is_event && `${seen.join(" to ")} (${duration(event.end - event.start)})`,
@@ -82,16 +82,18 @@ function drawFacts() {
     Picture: view.degraded && "A small copy, as the recording could not be read",
     Video: video?.error && `${skim.video} is missing, or cannot be played`,
   };
+  const facts = isCrowded() ? { "At once": "These subjects came at different times. Click one to open its event." } : ofEvent;
+  viewer.classList.toggle("crowded", isCrowded());
   const rows = Object.entries(facts).filter(([, value]) => value);
   const kin = selected.filter((keyframe) => keyframe.is_event === state.open.is_event);
   const place = kin.includes(state.open) ? ` ${figure(kin.indexOf(state.open) + 1)} of ${figure(kin.length)}` : "";
-  const title = `${state.open.is_event ? "Event" : "Picture"}${place}`;
+  const title = isCrowded() ? "Synopsis" : `${state.open.is_event ? "Event" : "Picture"}${place}`;
   // Text that stays the same is left alone, so that it can be selected and copied.
-  const key = `${title} ${rows}`;
+  const key = `${title} ${camera.name} ${rows}`;
   if ($("facts").key === key) return;
   $("facts").key = key;
   $("facts").replaceChildren(...rows.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
-  $("viewer-title").replaceChildren(element("span", { className: "quiet" }, title), cameraName(camera, camera.name), element("time", {}, clock(view)));
+  $("viewer-title").replaceChildren(element("span", { className: "quiet" }, title), cameraName(camera, camera.name), element("time", {}, !isCrowded() && clock(view)));
 }
 
 /** Switches between fitting the stage and full size, around a point given as fractions of the picture. */
@@ -104,7 +106,7 @@ function enlarge(x = 0.5, y = 0.5) {
 watch(["open"], drawDialog);
 watch(["open", "still"], drawStrip);
 watch(["open", "still", "playback", "enlarged"], drawStage);
-watch(["open", "still", "playback"], drawFacts);
+watch(["open", "still", "playback", "playsAll"], drawFacts);
 watch(["skimTime"], () => state.playback === "paused" && drawFacts());
 
 $("previous").onclick = () => stepViewer(-1);

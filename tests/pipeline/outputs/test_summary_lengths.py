@@ -157,7 +157,7 @@ def test_a_period_without_footage_is_no_quiet_period(yard):
         ({"keyframes": 2.5}, "whole number"),
         ({"keyframes": 3, "length": "9s"}, "not both"),
         ({"length": "soon"}, "cannot read the length"),
-        ({"length": "9s", "layout": "grid"}, "'single' or 'mosaic'"),
+        ({"length": "9s", "layout": "grid"}, "'mosaic' or 'synopsis'"),
         ({"layout": "mosaic"}, "give a length"),
         ({"cameras": ["dor"]}, "door"),
         ({"timezone": "Europe/Berln"}, "Berlin"),

@@ -1,0 +1,70 @@
+"""The empty scenes of a synopsis: the one that it shows, and the one that each event is cut out of."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+
+import cv2
+import numpy as np
+
+from mvsum.model.result import sample_at
+from mvsum.model.scope import Scope
+from mvsum.model.spans import union
+from mvsum.query.cuts import Appearance
+from mvsum.query.packing import WAVE_EVENTS
+from mvsum.render.canvas import Size
+from mvsum.render.sources import Sources, sample_frame
+from mvsum.tasks import rules
+from mvsum.tasks.decode.pictures import resized, to_sample
+from mvsum.tasks.detection.background import Background, learn_background
+from mvsum.tasks.detection.detect import DetectionSettings, close_size
+from mvsum.tasks.detection.frames import POOL_FRAMES
+
+
+def as_examined(rgb: np.ndarray, size: Size) -> np.ndarray:
+    return cv2.GaussianBlur(to_sample(resized(rgb, size)), (3, 3), 0)
+
+
+def _pool(scope: Scope, cast: Sequence[Appearance]) -> list[int]:
+    """Selected samples of that view, spread around these events. Events at about one time share them."""
+    camera, reach = cast[0].camera, rules.BACKGROUND_SECONDS
+    footage = scope.result.footage(camera)
+    samples = footage.samples
+    spans = [(one.placed[0].piece.start, one.placed[-1].piece.end) for one in cast]
+    own = sample_at(samples.time, samples.clip, footage.clips, np.mean(spans, axis=1))
+    near = union((start - reach, end + reach) for start, end in spans)
+    rows = np.concatenate([np.array(scope.sample_range(camera, span), int) for span in near])
+    rows = rows[samples.shot[rows] == samples.shot[own[0]]]
+    while len(rows) > POOL_FRAMES:
+        rows = rows[1::2] if rows[0] & (rows[1] - rows[0]) else rows[::2]  # the rounder numbers stay
+    return rows.tolist() or own[:1].tolist()
+
+
+def _pictures(sources: Sources, camera: int, rows: Iterable[int]) -> Iterator[tuple[int, np.ndarray]]:
+    samples = sources.scope.result.footage(camera).samples
+    for _, group in itertools.groupby(sorted(rows), lambda row: samples.clip[row]):
+        frames = [sample_frame(sources.scope, camera, row) for row in group]
+        for frame, (picture, _) in zip(frames, sources.unblurred(frames), strict=True):
+            yield frame.sample, np.asarray(picture)
+
+
+def _learned(pictures: Sequence[np.ndarray]) -> Background:
+    following = [*pictures[1:], pictures[max(len(pictures) - 2, 0)]]
+    return learn_background(pictures, following, np.zeros(len(pictures), bool), DetectionSettings.level)
+
+
+def stage_of(sources: Sources, cast: Sequence[Appearance], size: Size) -> np.ndarray:
+    """The RGB picture over which they all play."""
+    pool = _pictures(sources, cast[0].camera, _pool(sources.scope, cast))
+    learned = _learned([to_sample(resized(rgb, size)) for _, rgb in pool])
+    return cv2.cvtColor(learned.relighter.picture, cv2.COLOR_YCrCb2RGB)
+
+
+def own_backgrounds(sources: Sources, cast: Sequence[Appearance]) -> Iterator[Background]:
+    """For each in turn, that of its own time. One pass through the sources serves a wave of them."""
+    camera = sources.scope.camera(cast[0].camera)
+    size = close_size(camera.width, camera.height, DetectionSettings.pixels)
+    for first in range(0, len(cast), WAVE_EVENTS):
+        pools = [_pool(sources.scope, [one]) for one in cast[first : first + WAVE_EVENTS]]
+        wanted = _pictures(sources, cast[0].camera, {row for pool in pools for row in pool})
+        pictures = {row: as_examined(rgb, size) for row, rgb in wanted}
+        yield from (_learned([pictures[row] for row in pool]) for pool in pools)
