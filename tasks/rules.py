@@ -11,7 +11,7 @@ IN_PLACE = 0.3
 """Two samples show one view if this share of its textured tiles stayed put. A subject may hide the rest."""
 HOLD_SECONDS = 8.0
 """A camera holds a view if it stays on it this long. Most shots of edited video are shorter."""
-FIXED_SHARE = 0.7
+FIXED_SHARE = 0.6
 """A recording is a fixed or patrolling camera's if it holds its views for this share of the time."""
 BLIND_SECONDS = 15.0
 """A picture that is blank or frozen for this long is reported. A passer-by hides a lens for less."""
@@ -24,8 +24,8 @@ BACKGROUND_SECONDS = 30.0
 """The background is learned from this long on either side. What stays for longer becomes part of it."""
 LIGHT_STEP = 0.45
 """Frames whose log brightness differs by more share no background: each lamp lights a room its own way."""
-GHOST_RATIO = 1.25
-"""Of two rival backgrounds, one whose outline is this much stronger holds someone who lingered."""
+GHOST = 0.12
+"""A difference whose outline is this much more in the background than in the frame is someone who left."""
 SWAY_PIXELS = 2
 """Foliage moves about this far, so what stands that near a pixel in the background is nothing new."""
 SHADOW_SHARE = 0.55
@@ -39,11 +39,11 @@ STACK_GAP = 0.25
 
 SAME_LOOKS = 0.2
 """σ of the Hellinger distance between two sights of one subject in one view."""
-JOIN_NATS = 7.5
+JOIN_NATS = 6.5
 """How far, as a log proximity, a fragment may be from another that it continues."""
-SURE_JOIN_NATS = 2.0
+SURE_JOIN_NATS = 2.5
 """And how much further if both are subjects, since those do not vanish in mid-picture."""
-EDGE_NATS = 1.5
+EDGE_NATS = 2.5
 """Less is allowed after leaving the picture, where the next to enter may be anyone."""
 UNSEEN_SECONDS = 20.0
 """A subject may be hidden this long."""
@@ -55,9 +55,11 @@ BRIEFEST_SECONDS = 0.75
 """A subject is followed without a break for this long. Insects and raindrops are gone sooner."""
 TRAVEL = 0.6
 """A subject moves this many bodies. Webs, flags, doors, screens and patches of sun go nowhere."""
-CLUTTER_TRAVEL = 0.3
-"""And this much further for each thing of its size in view that goes nowhere: some of those drift."""
-SHARP_OUTLINE = 0.55
+CLUTTER_TRAVEL = 0.1
+"""And further by this times the square of how many things of its size go nowhere: some raindrops slide."""
+UNREST_TRAVEL = 4.0
+"""And further by this times the share of the time that its place is astir: a balloon sways on its string."""
+SHARP_OUTLINE = 0.4
 """A subject differs at its outline by this share of what it does inside. Light and shade fade out."""
 SHOWS_THROUGH = 0.5
 """The background's texture does not correlate this well with a subject's, as it does under light."""
@@ -72,10 +74,14 @@ IN_FILE_SLIP = 0.35
 
 # Subjects and events
 
-ACROSS_LOOKS = 0.33
-"""σ of the Hellinger distance between one subject's looks in two cameras."""
+ACROSS_LOOKS = 0.17
+"""σ of the Hellinger distance between one subject's looks in two cameras, beyond what an angle makes."""
+GROUND_BODIES = 0.25
+"""Where two cameras see one ground, a subject's feet in one land this near to its feet in the other."""
 RELATED_NATS = 4.0
 """The evidence, beyond what other lags give by chance, that two cameras see the same subjects."""
+TIMING_ODDS = 1.0
+"""The most that being seen at once says for two tracks being one subject."""
 SAME_SUBJECT = 0.4
 """Two cameras' tracks are one subject if SLH pairs them off at least this strongly."""
 COMPANION_BODIES = 1.1

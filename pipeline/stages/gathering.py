@@ -39,7 +39,7 @@ def gather_camera(store: Store, plan: CameraPlan) -> Gathered:
         )
     else:
         starts_shot, (tracks, boxes) = np.zeros(0, bool), no_tracks()
-        seen = Glance(starts_shot, starts_shot, starts_shot, starts_shot, np.zeros((0, 36), np.uint8))
+        seen = Glance(*[starts_shot] * 5, palette=np.zeros((0, 36), np.uint8))  # type: ignore[misc]
 
     activity = np.where(seen.view == MOVING, seen.change, 0).astype(np.float32)
     sure = tracks.score[boxes.track] >= SURE

@@ -72,8 +72,9 @@ def relate(_: Store, site: Site) -> Related:
     shared = shifted(tracks, shifts + offsets)
     sure = sure[np.argsort(shared.start[sure], kind="stable")]
     shared, own_boxes = take(shared, sure), groups(site.boxes.track)
-    subject = find_subjects(shared, stated, shifts + offsets, site.settings.ranking.without != "slh")
-    event = find_events(shared, [take(site.boxes, own_boxes[row]) for row in sure], subject, site.aspects)
+    boxes = [take(site.boxes, own_boxes[row]) for row in sure]
+    subject = find_subjects(shared, boxes, stated, shifts + offsets, site.settings.ranking.without != "slh")
+    event = find_events(shared, boxes, subject, site.aspects)
 
     firsts = site.boxes.box[[rows[0] for rows in own_boxes]]
     ids = np.array(

@@ -15,8 +15,8 @@ LENGTH_SIGMA = 0.9
 """Seconds by which the middles, and the lengths, of one subject's tracks differ where views coincide."""
 SHARES = np.array([0.05, 0.15, 0.4, 0.8])
 """How many of one camera's subjects another may see too."""
-_USUAL_LIKENESS = 0.12
-"""The mean Gaussian proximity of strangers, until a pair of cameras has shown its own."""
+_ALWAYS_APART = 0.2
+"""Another angle alone moves a subject's looks this far."""
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,14 @@ def _alike(one: Tracks, other: Tracks, i: np.ndarray, j: np.ndarray) -> np.ndarr
     """Equation 1 on their looks, over its mean for these cameras: where all look alike, that says nothing."""
     monochrome = one.monochrome[i] | other.monochrome[j]
     alike = np.empty(len(i))
-    for rows, describe, usual in ((~monochrome, unit, _USUAL_LIKENESS), (monochrome, without_colour, 0.6)):
+    for rows, describe, width, usual in ((~monochrome, unit, 1, 0.05), (monochrome, without_colour, 3, 0.6)):
         first, second = unit(describe(one.looks)), unit(describe(other.looks))
-        apart = np.linalg.norm(first[i[rows]] - second[j[rows]], axis=1)
-        near = gaussian(apart, rules.ACROSS_LOOKS * (1 if describe is unit else 2))
-        alike[rows] = near / ((near.sum() + 5 * usual) / (len(near) + 5))
+        # Cameras disagree on colour. What all of one's subjects share is its own, once it has seen enough.
+        fewer = min(len(first), len(second))
+        cast = (first.mean(axis=0) - second.mean(axis=0)) * max(fewer - 2, 0) / (fewer + 1)
+        apart = np.linalg.norm(first[i[rows]] - second[j[rows]] - cast, axis=1)
+        near = gaussian(np.maximum(apart - _ALWAYS_APART, 0), rules.ACROSS_LOOKS * width)
+        alike[rows] = near / ((near.sum() + 10 * usual) / (len(near) + 10))
     return alike
 
 

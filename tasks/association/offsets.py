@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Annotated
 
 import msgspec
 import numpy as np
 
 from mvsum.tasks.association.coincidences import SHARES, TIMING_SIGMA, Pairs, chance_seconds, near_pairs
+from mvsum.tasks.association.neighbours import find_neighbours
 from mvsum.tasks.tables import concatenate, take
 from mvsum.tasks.tracking.tables import Tracks
 
@@ -60,9 +60,7 @@ def find_offsets(
     reach = round((settings.max_seconds + 2) / LAG_STEP_SECONDS)
     lags = np.arange(-reach, reach + 1) * LAG_STEP_SECONDS
     pairs, evidence = {}, {}
-    for a, b in combinations([camera for camera, view in enumerate(views) if len(view.start)], 2):
-        if not stated.get((a, b), True):
-            continue
+    for a, b in find_neighbours(tracks, stated, settings.max_seconds):
         near = near_pairs(views[a], views[b], lags[-1])
         # Most cameras are unrelated, and keeping their pairs too would take memory quadratic in cameras.
         if (curve := _evidence(near, views[a], views[b], lags)).max() > 0:
@@ -101,24 +99,31 @@ def _merge_clocks(
     offsets, group = np.zeros(len(given)), np.arange(len(given))
     group[given] = np.argmax(given)
     is_skewed = np.zeros(len(given), bool)
+    moves: dict[tuple[int, int], tuple[float, float] | None] = {}
     while True:
         between: dict[tuple[int, int], list[_Link]] = {}
+        labels = group.tolist()
         for (a, b), curve in evidence.items():
-            if group[a] != group[b]:
+            groups = min(labels[a], labels[b]), max(labels[a], labels[b])
+            if labels[a] != labels[b] and groups not in moves:
                 near = replace(pairs[a, b], time=pairs[a, b].time + offsets[a])
-                sign = 1 if group[a] > group[b] else -1
+                sign = 1 if labels[a] > labels[b] else -1
                 link = _Link(near, curve, offsets[a] - offsets[b], sign, max(counts[a], counts[b]))
-                between.setdefault((min(group[a], group[b]), max(group[a], group[b])), []).append(link)
-        relief = PROVEN_RELIEF * is_skewed.any()
-        options = [
-            (*move, *groups) for groups, links in between.items() if (move := _best_move(links, lags, relief))
-        ]
+                between.setdefault(groups, []).append(link)
+        was_skewed = is_skewed.any()
+        moves |= {
+            groups: _best_move(links, lags, PROVEN_RELIEF * was_skewed) for groups, links in between.items()
+        }
+        options = [(*move, *groups) for groups, move in moves.items() if move]
         if not options:
             break
         _, shift, kept, moved = max(options)
         offsets[group == moved] += shift
         group[group == moved] = kept
         is_skewed[group == kept] = is_skewed[group == kept].any() or abs(shift) >= SMALLEST_SKEW_SECONDS
+        moves = {
+            g: m for g, m in moves.items() if not {kept, moved} & set(g) and is_skewed.any() == was_skewed
+        }
 
     for members in (group == label for label in np.unique(group)):
         own = offsets[members]
@@ -141,10 +146,20 @@ def _best_move(links: list[_Link], lags: np.ndarray, relief: float) -> tuple[flo
         if (
             moments >= FEWEST_MOMENTS
             and gain * moments / len(times) >= SKEW_EVIDENCE - relief
+            and _is_sharp(links, lags[peak])
             and _overlap_evidence(matches, sum(link.most for link in links)) >= OVERLAP_EVIDENCE - relief
         ):
             return curve[peak], lags[peak]
     return (curve[in_step], lags[in_step]) if curve[in_step] > SKEW_EVIDENCE / 2 else None
+
+
+def _is_sharp(links: list[_Link], shift: float) -> bool:
+    """Whether look-alikes coincide at that one lag. Walks between cameras vary in length and go both ways."""
+    miss = np.concatenate([(link.pairs.lag - link.lag) * link.sign - shift for link in links])
+    alike = np.concatenate([link.pairs.alike for link in links]) > 3
+    counts = np.histogram(miss[alike], np.arange(-62, 63, 4))[0]
+    others = np.delete(counts, len(counts) // 2)
+    return bool(np.sort(others - np.median(others))[-2:].sum() < 2 + 0.4 * counts[len(counts) // 2])
 
 
 def _overlap_evidence(matches: list[Pairs], most: int) -> float:

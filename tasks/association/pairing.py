@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mvsum.tasks import rules
 from mvsum.tasks.association.coincidences import SHARES, TIMING_SIGMA, Pairs, chance_seconds, near_pairs
 from mvsum.tasks.solvers.proximity import slh
 from mvsum.tasks.tables import take
@@ -42,11 +43,15 @@ def coincide(one: Tracks, other: Tracks, zeros: np.ndarray) -> Coincidences:
         loose = shared * between / np.maximum(np.maximum(*lengths), np.minimum(between, 2 * pairs.length))
         tight = between * pairs.as_long * np.exp(-0.5 * np.square(miss / TIMING_SIGMA)) / (2.5 * TIMING_SIGMA)
         tight = np.where(is_cut, loose, tight)
-        ratios = pairs.alike * (np.outer(1 - _IN_STEP_SHARES, loose) + np.outer(_IN_STEP_SHARES, tight))
+        timing = np.outer(1 - _IN_STEP_SHARES, loose) + np.outer(_IN_STEP_SHARES, tight)
+        ratios = pairs.alike * timing
         totals = np.array([np.bincount(fewer[0], own, fewer[1]) for own in ratios])
         nats = np.log1p(SHARES[:, None, None] * (totals - 1)).sum(axis=2)
         share, in_step = np.unravel_index(nats.argmax(), nats.shape)
-        odds = ratios[in_step] * min(SHARES[share], 0.5) / (1 - min(SHARES[share], 0.5))
+        # People arrive together far more often than by chance, so timing alone makes no two of them one.
+        odds = pairs.alike * np.minimum(
+            timing[in_step] * min(SHARES[share] / (1 - SHARES[share]), 1), rules.TIMING_ODDS
+        )
         return float(np.logaddexp.reduce(nats, axis=None) - np.log(nats.size)), odds, shared > 0
 
     evidence, odds, at_once = weigh(0)

@@ -1,11 +1,13 @@
 """Tracks into subjects, and subjects into events."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from dataclasses import replace
 
 import numpy as np
 
 from mvsum.tasks import rules
+from mvsum.tasks.association.ground import ground_odds
+from mvsum.tasks.association.neighbours import find_neighbours
 from mvsum.tasks.association.pairing import coincide, pair_off
 from mvsum.tasks.boxes import centres, sides
 from mvsum.tasks.tables import groups, pairs_within, take
@@ -31,36 +33,44 @@ class _Sets:
 
 
 def find_subjects(
-    tracks: Tracks, stated: Mapping[tuple[int, int], bool], zeros: np.ndarray, use_slh: bool = True
+    tracks: Tracks,
+    boxes: Sequence[Boxes],
+    stated: Mapping[tuple[int, int], bool],
+    zeros: np.ndarray,
+    use_slh: bool = True,
 ) -> np.ndarray:
-    """For each track, the first that is the same subject. Times are on the shared timeline.
+    """For each track, the first that is the same subject.
 
-    `stated` says of some pairs of cameras, the lower first, whether they overlap. The others are unrelated
-    until their tracks show otherwise. `zeros` are the times at which the cameras' recordings begin.
+    Tracks are on the shared timeline, on which each camera's own clock, that of their `boxes`, starts at
+    `zeros`. `stated` says of some pairs of cameras, the lower first, whether they overlap. The others are
+    unrelated until their tracks show otherwise.
     """
     cameras = {int(tracks.camera[rows[0]]): rows for rows in groups(tracks.camera)}
     views = {camera: take(tracks, rows) for camera, rows in cameras.items()}
+    shared = [
+        replace(own, start=own.start + zeros[c], end=own.end + zeros[c])
+        for own, c in zip(boxes, tracks.camera, strict=True)
+    ]
     # Among many pairs of cameras, some coincide by luck.
     needed = rules.RELATED_NATS + np.log(max(len(cameras) - 1, 1))
-    found = {
-        (a, b): coincide(views[a], views[b], zeros)
-        for a, b in combinations(cameras, 2)
-        if stated.get((a, b), True)
-    }
-    related = {pair for pair, own in found.items() if pair in stated or own.evidence >= needed}
-    # Less is asked of cameras that both overlap others: they are on one site.
+    found, related = {}, set()
+    for a, b in find_neighbours(tracks, stated, 0):
+        own = coincide(views[a], views[b], zeros)
+        odds = np.maximum(own.odds, own.pairs.alike * rules.TIMING_ODDS) if (a, b) in stated else own.odds
+        rows = cameras[a][own.pairs.one], cameras[b][own.pairs.other]
+        is_related = (a, b) in stated or own.evidence >= needed
+        ones, others = ([shared[row] for row in side] for side in rows)
+        ground = ground_odds(ones, others, own.pairs.alike, is_related)
+        found[a, b] = own, rows, odds if ground is None else ground * np.sqrt(own.pairs.alike + 0.02)
+        if is_related or ground is not None:
+            related.add((a, b))
+    # Less is asked of cameras that overlap others already: they are on one site.
     placed = {camera for pair in related for camera in pair}
     links: list[tuple[float, int, int]] = []
-    for (a, b), own in found.items():
+    for (a, b), (own, rows, odds) in found.items():
         if (a, b) in related or (placed & {a, b} and own.evidence >= needed / (1 + len(placed & {a, b}))):
-            odds = own.odds if (a, b) not in stated else np.maximum(own.odds, own.pairs.alike)
             strengths = pair_off(views[a], views[b], own.pairs, odds, use_slh)
-            links += zip(
-                strengths.tolist(),
-                cameras[a][own.pairs.one].tolist(),
-                cameras[b][own.pairs.other].tolist(),
-                strict=True,
-            )
+            links += zip(strengths.tolist(), rows[0].tolist(), rows[1].tolist(), strict=True)
     subjects = _Sets(len(tracks.start))
     for strength, one, other in sorted(links, reverse=True):
         if strength < rules.SAME_SUBJECT:

@@ -63,6 +63,7 @@ def learn_background(
     lit, small_lit = zip(*(Relighter(frame, HALVINGS).toned(typical) for frame in frames), strict=True)
     still = [_agree(small, halved(other, HALVINGS)) for small, other in zip(smalls, others, strict=True)]
     picture = _mode(lit, small_lit, np.array(still))
+    _paint_out_ghosts(picture, lit, still, level)
     half = Relighter(halved(picture), HALVINGS - 1)
     sizes = [difference(halved(frame), small, half)[0] for frame, small in zip(lit, small_lit, strict=True)]
     usual, often = quantiles([cv2.blur(size, (3, 3)) for size in sizes], 0.3, 0.8)
@@ -90,40 +91,53 @@ def _mode(frames: Sequence[np.ndarray], smalls: Sequence[np.ndarray], still: np.
         agree[one, other] = agree[other, one] = _agree(smalls[one], smalls[other])
     votes = (agree * (1 + 4 * still.view(np.uint8))).sum(axis=1, dtype=np.uint8)
     support = np.stack([cv2.blur(own.astype(np.float32), (3, 3)) for own in votes])
-    first = np.take_along_axis(agree, support.argmax(axis=0)[None, None], axis=0)[0]
+    chosen = np.take_along_axis(agree, support.argmax(axis=0)[None, None], axis=0)[0]
     # Where none agree and none is still, as on water, each frame is as good as another.
-    first[:, support.max(axis=0) < 4] = 1
-    picture = _mean(frames, first)
-    support[first > 0] = 0
-    contested = support.max(axis=0) >= 8
-    if contested.any():
-        second = np.take_along_axis(agree, support.argmax(axis=0)[None, None], axis=0)[0]
-        _paint_out_ghosts(picture, _mean(frames, np.where(contested, second, first)))
-    return picture
-
-
-def _mean(frames: Sequence[np.ndarray], chosen: np.ndarray) -> np.ndarray:
-    """The mean of the frames, each where its small mask in `chosen` is set."""
+    chosen[:, support.max(axis=0) < 4] = 1
     total, weight = np.zeros(frames[0].shape, np.float32), np.zeros(frames[0].shape[:2], np.float32)
     for frame, own in zip(frames, chosen, strict=True):
-        mask = cv2.resize(own, frame.shape[1::-1], interpolation=cv2.INTER_NEAREST)
-        cv2.accumulate(frame, total, mask)
-        cv2.accumulate(mask, weight)
+        _add(frame, own, total, weight)
     return cv2.divide(total, cv2.merge([weight] * 3), dtype=cv2.CV_8U)
 
 
-def _paint_out_ghosts(picture: np.ndarray, rival: np.ndarray) -> None:
-    """Mend `picture` in place where it holds someone who lingered, and `rival` shows the scene without them.
+def _add(frame: np.ndarray, small_mask: np.ndarray, total: np.ndarray, weight: np.ndarray) -> None:
+    mask = cv2.resize(small_mask, frame.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    cv2.accumulate(frame, total, mask)
+    cv2.accumulate(mask, weight)
+
+
+def ownership(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """From two pictures' `contrast` where their difference ends: up to 1 if that outline is `one`'s."""
+    one, other = one.astype(np.float32), other.astype(np.float32)
+    return (one - other) / (one + other + 6)
+
+
+def _paint_out_ghosts(
+    picture: np.ndarray, frames: Sequence[np.ndarray], still: Sequence[np.ndarray], level: float
+) -> None:
+    """Mend `picture` in place where it holds someone who lingered, and frames show the scene without them.
 
     Where two pictures differ, the outline of the difference belongs to the one that holds the subject.
     """
-    size = magnitude(cv2.absdiff(picture, rival))
-    differs = cv2.morphologyEx((size > AGREE_LEVELS * 0.6).view(np.uint8), cv2.MORPH_CLOSE, SQUARE)
-    count, labels = components(differs)
-    outline = differs > cv2.erode(differs, SQUARE)
-    in_picture, in_rival, depth = (
-        np.bincount(labels[outline], image[outline], count)
-        for image in (contrast(picture), contrast(rival), size)
-    )
-    is_ghost = in_picture > np.maximum(rules.GHOST_RATIO * in_rival, in_rival + 0.25 * depth)
-    cv2.copyTo(rival, cv2.dilate(is_ghost.view(np.uint8).take(labels), SQUARE), picture)
+    half = halved(picture)
+    edges, floor = contrast(half), cv2.convertScaleAbs(noise_floor(half, 0.8 * level))
+    total, votes = np.zeros(picture.shape, np.float32), np.zeros(picture.shape[:2], np.float32)
+    for frame, is_still in zip(frames, still, strict=True):
+        own = halved(frame)
+        differs: np.ndarray = (magnitude(cv2.absdiff(own, half)) > floor).view(np.uint8)
+        if cv2.countNonZero(differs) < 8:
+            continue
+        differs = cv2.morphologyEx(differs, cv2.MORPH_CLOSE, SQUARE)
+        count, labels = components(differs)
+        outline = differs > cv2.erode(differs, SQUARE)
+        owners, inside = labels[outline], differs > 0
+        is_ghost = (
+            np.bincount(owners, ownership(edges[outline], contrast(own)[outline]) - rules.GHOST, count) > 1
+        )
+        moving = resized(is_still.view(np.uint8), own)[inside] == 0
+        is_ghost &= np.bincount(labels[inside], moving - 0.5, count) < 0
+        if is_ghost.any():
+            _add(frame, cv2.dilate(is_ghost.view(np.uint8).take(labels), SQUARE), total, votes)
+    # One vote may be for a subject who looks like the wall behind. The empty scene is seen again.
+    mended = votes >= 2
+    picture[mended] = (total[mended] / votes[mended, None]).round()

@@ -88,5 +88,5 @@ def _side_by_side(mask: np.ndarray, first: int, last: int) -> list[tuple[int, in
     if depth[cut] > rules.VALLEY:
         return [(first, last)]
     figures = _side_by_side(mask, first, first + cut) + _side_by_side(mask, first + cut, last)
-    upright = [b - a < 0.9 * profile[a - first : b - first].max() for a, b in figures]
-    return figures if np.mean(upright) > 0.5 or depth[cut] < 0.25 else [(first, last)]
+    upright = [b - a < 0.66 * profile[a - first : b - first].max() for a, b in figures]
+    return figures if np.mean(upright) > 0.5 or depth[cut] < 0.15 else [(first, last)]

@@ -9,7 +9,8 @@ import cv2
 import msgspec
 import numpy as np
 
-from mvsum.tasks.detection.background import HALVINGS, Background
+from mvsum.tasks import rules
+from mvsum.tasks.detection.background import HALVINGS, Background, ownership
 from mvsum.tasks.detection.blobs import SMALLEST_PIXELS, find_blobs
 from mvsum.tasks.detection.foreground import foreground
 from mvsum.tasks.detection.frames import Frame, with_backgrounds
@@ -55,7 +56,9 @@ class Detections:
     strength: np.ndarray
     """Its difference from the background, in thresholds."""
     sharpness: np.ndarray
-    """The step at its outline, as a share of that difference. Negative for a hole in the background."""
+    """The step at its outline, as a share of that difference."""
+    is_hole: np.ndarray
+    """That outline is the background's, which holds something that has since left."""
     through: np.ndarray
     """The correlation of its texture with the background's."""
     motion: np.ndarray
@@ -82,7 +85,13 @@ def detect(frames: Iterable[Frame], watched: np.ndarray, level: float) -> Detect
         for frame, before, background in with_backgrounds(frames, level)
         for row in _detect(frame, before, background, watched)
     ]
-    kinds = {"time": np.float64, "recording": np.int32, "monochrome": bool, "looks": np.uint8}
+    kinds = {
+        "time": np.float64,
+        "recording": np.int32,
+        "monochrome": bool,
+        "is_hole": bool,
+        "looks": np.uint8,
+    }
     shapes = {"box": (4,), "flow": (2,), "looks": (LOOKS,)}
     return Detections(
         *(
@@ -108,12 +117,11 @@ def _detect(
         body = np.zeros(seen.shape[:2], np.uint8)
         body[within] = own
         inner = cv2.erode(body, SQUARE)
-        area, rim = cv2.countNonZero(body), body - inner
+        area, rim = cv2.countNonZero(body), body > inner
         core = inner if cv2.countNonZero(inner) > 0.3 * area else body
         depth = cv2.mean(size[wide], core)[0]
         in_frame, in_background, half_step = (
-            cv2.mean(contrast(image), rim)[0]
-            for image in (seen, behind, cv2.addWeighted(seen, 0.5, behind, -0.5, 128))
+            contrast(image)[rim] for image in (seen, behind, cv2.addWeighted(seen, 0.5, behind, -0.5, 128))
         )
         one, other = (cv2.Laplacian(image[..., 0], cv2.CV_32F)[core > 0] for image in (seen, behind))
         moved = cv2.compare(
@@ -127,7 +135,8 @@ def _detect(
             (columns.start, rows.start, columns.stop, rows.stop),
             area,
             depth / (cv2.mean(threshold, core)[0] + 1e-3),
-            2 * half_step / (depth + 1) * (1 if in_frame > 0.8 * in_background else -1),
+            2 * half_step.mean() / (depth + 1) if len(half_step) else 0,
+            len(half_step) and ownership(in_background, in_frame).mean() > rules.GHOST,
             one @ other / (np.sqrt((one @ one) * (other @ other)) + 1),
             cv2.mean(moved, body)[0] / 255,
             cv2.mean(background.unrest[wide], body)[0],

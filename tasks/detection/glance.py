@@ -17,6 +17,7 @@ _STRIDES = (1, 4)
 """Samples are compared this far apart. The longer shows what creeps."""
 _FEWEST_PIXELS = 3
 _BRIDGED_SAMPLES = 3
+_FROZEN = 0.02
 _NEAR = np.ones((7, 7), np.uint8)
 
 
@@ -28,6 +29,8 @@ class Glance:
     """By `find_views`."""
     outage: np.ndarray
     """By `find_outages`."""
+    flicker: np.ndarray
+    """The share of most of the picture that is not exactly as in the sample before: a live sensor's noise."""
     change: np.ndarray
     """The share of the picture that is changing."""
     detail: np.ndarray
@@ -46,9 +49,16 @@ def glance(
     for rows in runs(np.diff(view) != 0):
         change[rows] = _changes(frames[rows], watched, level)
     palette = [cv2.resize(halved(frame, 2), (4, 3), interpolation=cv2.INTER_AREA).ravel() for frame in frames]
-    repeats = np.array([False, *(np.array_equal(*pair) for pair in itertools.pairwise(frames))])
-    outage = find_outages(textures, view, seconds, repeats)
-    return Glance(view.astype(np.int32), outage, change, textures.detail.mean(axis=1), np.array(palette))
+    flicker = np.array([1, *(_flicker(*pair) for pair in itertools.pairwise(frames))], np.float16)
+    outage = find_outages(textures, view, seconds)
+    return Glance(
+        view.astype(np.int32), outage, flicker, change, textures.detail.mean(axis=1), np.array(palette)
+    )
+
+
+def _flicker(one: np.ndarray, other: np.ndarray) -> float:
+    differs = cv2.compare(one[::2, :, 0], other[::2, :, 0], cv2.CMP_NE)
+    return float(np.median(cv2.resize(differs, (4, 3), interpolation=cv2.INTER_AREA))) / 255
 
 
 def worth_a_look(seen: Glance, recording: np.ndarray, triggered: np.ndarray) -> np.ndarray:
@@ -101,20 +111,20 @@ def lasting_outages(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The first and last sample and the `Outage` of each spell of a whole camera that is worth reporting."""
     outage = np.where(seen.view == MOVING, Outage.NONE, seen.outage)
-    # A picture that is as still as that whenever nothing moves is a clean one, not a frozen one.
-    quiet = (seen.change == 0) & np.isin(outage, (Outage.NONE, Outage.FROZEN))
-    found = []
-    for rows in runs((np.diff(outage) != 0) | (np.diff(recording) != 0)) if len(outage) else []:
-        cause = outage[rows.start]
-        if cause == Outage.MOVED or (cause and seconds[rows].sum() >= rules.BLIND_SECONDS):
-            found.append((rows.start, rows.stop - 1, cause))
-            quiet[rows] = False
-    is_clean = seen.change.any() and not np.count_nonzero(outage[quiet] == Outage.NONE) > max(
-        0.7 * quiet.sum(), 3
-    )
-    first, last, cause = (
-        np.array([each for each in found if each[2] != Outage.FROZEN or not is_clean], np.intp)
-        .reshape(-1, 3)
-        .T
-    )
-    return first, last, cause.astype(np.uint8)
+    is_still = (seen.flicker < _FROZEN) & (seen.change == 0) & (outage == Outage.NONE)
+    for rows in runs(np.diff(is_still) != 0) if len(outage) else []:
+        # Some pictures are always that clean. A frozen one lost its noise at once, in the same light.
+        before = slice(max(rows.start - 6, 0), max(rows.start - 1, 0))
+        was_live = before.stop > 2 and np.median(seen.flicker[before]) > 8 * _FROZEN
+        was_live = was_live and abs(seen.palette[before].mean() - seen.palette[rows].mean()) < 2
+        never_changes = rows.stop - rows.start >= len(outage) - 1 and not seen.flicker[1:].any()
+        if is_still[rows.start] and (was_live or never_changes):
+            outage[rows] = Outage.FROZEN
+    found = [
+        (rows.start, rows.stop - 1, cause)
+        for rows in (runs((np.diff(outage) != 0) | (np.diff(recording) != 0)) if len(outage) else [])
+        if (cause := outage[rows.start])
+        and (cause == Outage.MOVED or seconds[rows].sum() >= rules.BLIND_SECONDS)
+    ]
+    first, last, causes = np.array(found, np.intp).reshape(-1, 3).T
+    return first, last, causes.astype(np.uint8)

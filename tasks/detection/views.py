@@ -2,17 +2,21 @@
 
 import itertools
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from mvsum.tasks import rules
 from mvsum.tasks.detection.outage import Outage
-from mvsum.tasks.tables import runs
+from mvsum.tasks.tables import concatenate, groups, runs, take
 
 _SIZE, _TILES = (64, 36), (8, 6)
 _RECENT_VIEWS = 24
 _FEWEST_TILES = 3
+_INNER = np.pad(np.ones((_TILES[1] - 2, _TILES[0]), bool), ((1, 1), (0, 0))).ravel()
+"""The top and bottom rows of tiles hold clocks and captions, which stay put whatever the camera does."""
+_SHIFTS = [(y, x) for y in (-1, 0, 1) for x in range(-2, 3) if x or y]
 MOVING = -1
 
 
@@ -20,6 +24,8 @@ MOVING = -1
 class Textures:
     """The fine detail of each sample, which stays in place in any light for as long as the camera does."""
 
+    fine: np.ndarray
+    """(n, 36, 64)."""
     tiles: np.ndarray
     """(n, tiles, pixels), each of length 1."""
     detail: np.ndarray
@@ -31,18 +37,32 @@ class Textures:
         for row, frame in enumerate(frames):
             luma = cv2.resize(frame[..., 0], _SIZE, interpolation=cv2.INTER_AREA).astype(np.float32)
             fine[row] = cv2.GaussianBlur(luma, (3, 3), 0) - cv2.blur(luma, (5, 5))
-        tiles = fine.reshape(len(frames), _TILES[1], -1, _TILES[0], _SIZE[0] // _TILES[0]).swapaxes(2, 3)
-        tiles = tiles.reshape(len(frames), _TILES[0] * _TILES[1], -1)
-        # The edge of a black bar outlasts every cut, so what runs along a whole row or column is no detail.
-        grid = tiles.reshape(*tiles.shape[:2], _SIZE[1] // _TILES[1], -1)
-        grid -= grid.mean(axis=2, keepdims=True)
-        grid -= grid.mean(axis=3, keepdims=True)
-        lengths = np.linalg.norm(tiles, axis=2)
-        return cls(tiles / (lengths[..., None] + 1e-3), lengths / tiles.shape[2] ** 0.5)
+        return cls.tiled(fine)
 
-    @property
+    @classmethod
+    def tiled(cls, fine: np.ndarray) -> "Textures":
+        columns, rows = _TILES
+        grid = fine.reshape(len(fine), rows, _SIZE[1] // rows, columns, _SIZE[0] // columns).swapaxes(2, 3)
+        # The edge of a black bar outlasts every cut, so what runs along a whole row or column is no detail.
+        grid = grid - grid.mean(axis=3, keepdims=True)
+        tiles = (grid - grid.mean(axis=4, keepdims=True)).reshape(
+            len(fine), rows * columns, grid.shape[3] * grid.shape[4]
+        )
+        lengths = np.linalg.norm(tiles, axis=2)
+        return cls(fine, tiles / (lengths[..., None] + 1e-3), lengths / tiles.shape[2] ** 0.5)
+
+    @cached_property
     def textured(self) -> np.ndarray:
         return self.detail > 0.25
+
+    def shown_by(self, rows: list[int], other: "Textures") -> np.ndarray:
+        """Whether any picture of `other` has the features of each of these rows in place."""
+        stayed = np.vecdot(self.tiles[rows, None], other.tiles) > 0.65
+        stayed &= self.textured[rows, None] & _INNER
+        fewer = np.minimum(
+            (self.textured[rows] & _INNER).sum(axis=1), (other.textured & _INNER).sum(axis=1).max()
+        )
+        return stayed.sum(axis=2).max(axis=1) >= np.maximum(rules.IN_PLACE * fewer, _FEWEST_TILES - 1)
 
 
 def find_views(textures: Textures, seconds: np.ndarray, recording: np.ndarray) -> np.ndarray:
@@ -50,10 +70,19 @@ def find_views(textures: Textures, seconds: np.ndarray, recording: np.ndarray) -
 
     `seconds` is how long each sample stands for.
     """
-    view, blank = _same_places(textures)
+    view, blank = _same_places(textures, recording)
     for rows in runs(np.diff(recording) != 0):
         own, lasts = view[rows], seconds[rows]
         _bridge(own, blank[rows], lasts)
+        # A view that shows from start to end, and is never away for long, is only hidden or shaken.
+        home = np.flatnonzero(own == np.bincount(own, lasts).argmax())
+        away = np.diff(np.cumsum(lasts)[home], prepend=0, append=lasts.sum() + lasts[-1])
+        if (
+            away[[0, -1]].max() < 3
+            and away.max() <= rules.HOLD_SECONDS
+            and lasts[home].sum() > lasts.sum() / 3
+        ):
+            own[:] = own[home[0]]
         holds = runs(np.diff(own) != 0)
         lengths = np.array([lasts[hold].sum() for hold in holds])
         totals = np.bincount(own, lasts)[[own[hold.start] for hold in holds]]
@@ -61,23 +90,49 @@ def find_views(textures: Textures, seconds: np.ndarray, recording: np.ndarray) -
         is_fixed = lengths[held].sum() >= rules.FIXED_SHARE * lasts.sum()
         for stretch in runs(np.diff(held) != 0):
             # A patrol's pan is neither a view nor a shot, but a camera that roams for longer films one.
+            first, last = holds[stretch.start].start, holds[stretch.stop - 1].stop
             if not is_fixed or (not held[stretch.start] and lengths[stretch].sum() > rules.HOLD_SECONDS):
-                own[holds[stretch.start].start : holds[stretch.stop - 1].stop] = MOVING
+                own[first:last] = MOVING
+            elif not held[stretch.start] and first > 0 and last < len(own) and own[first - 1] == own[last]:
+                own[first:last] = own[last]
     return view
 
 
-def _same_places(textures: Textures) -> tuple[np.ndarray, np.ndarray]:
-    """For each sample, the first that shows the same view, and whether it is too blank to tell."""
-    textured = textures.textured
-    view, blank = np.arange(len(textured)), textured.sum(axis=1) < _FEWEST_TILES
-    recent: list[int] = []
-    for row in np.flatnonzero(~blank).tolist():
-        stayed = (np.vecdot(textures.tiles[recent], textures.tiles[row]) > 0.65) & textured[recent]
-        fewer = np.minimum(textured[recent].sum(axis=1), textured[row].sum())
-        same = stayed.sum(axis=1) >= np.maximum(rules.IN_PLACE * fewer, _FEWEST_TILES - 1)
-        if same.any():
-            view[row] = recent.pop(int(np.argmax(same)))
-        recent = [int(view[row]), *recent[: _RECENT_VIEWS - 1]]
+def _same_places(textures: Textures, recording: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each sample, a number for the view that it shows, and whether it is too blank to tell."""
+    count = len(recording)
+    view, blank = np.arange(count), (textures.textured & _INNER).sum(axis=1) < _FEWEST_TILES
+    # Each recording's median is a view too, and a better one where rain or a subject is always in the way.
+    own = runs(np.diff(recording) != 0)
+    medians = Textures.tiled(
+        np.array(
+            [np.median(textures.fine[rows][:: 1 + (rows.stop - rows.start) // 16], axis=0) for rows in own]
+        )
+    )
+    known, recent = concatenate([textures, medians]), list[int]()
+    for number, rows in enumerate(own):
+        if (medians.textured[number] & _INNER).sum() >= 2 * _FEWEST_TILES and not known.shown_by(
+            recent, take(medians, slice(number, number + 1))
+        ).any():
+            recent.insert(0, count + number)
+        for row in (rows.start + np.flatnonzero(~blank[rows])).tolist():
+            same = known.shown_by(recent, take(textures, slice(row, row + 1)))
+            if not same.any():  # the mount may have given a little
+                shifted = [np.roll(textures.fine[row], shift, (0, 1)) for shift in _SHIFTS]
+                same = known.shown_by(recent[:3], Textures.tiled(np.array(shifted)))
+            if same.any():
+                view[row] = recent.pop(int(np.argmax(same)))
+            recent = [int(view[row]), *recent[: _RECENT_VIEWS - 1]]
+    # The first sample of a view may be half hidden, so that later ones miss it. Their means are compared.
+    members = [rows for rows in sorted(groups(view), key=len, reverse=True) if not blank[rows[0]]]
+    means = Textures.tiled(
+        np.array([textures.fine[rows].mean(axis=0) for rows in members]).reshape(-1, *_SIZE[::-1])
+    )
+    for number, samples in enumerate(members[1:], 1):
+        if (
+            same := means.shown_by(list(range(min(number, 4))), take(means, slice(number, number + 1)))
+        ).any():
+            view[samples] = view[members[np.argmax(same)][0]]
     return view, blank
 
 
@@ -95,11 +150,9 @@ def _bridge(view: np.ndarray, blank: np.ndarray, seconds: np.ndarray) -> None:
             view[before:after] = view[before]
 
 
-def find_outages(
-    textures: Textures, view: np.ndarray, seconds: np.ndarray, repeats: np.ndarray
-) -> np.ndarray:
-    """The `Outage` of each sample, however briefly it lasts. `repeats` are exact copies of an earlier one."""
-    outage = np.where(repeats, Outage.FROZEN, Outage.NONE).astype(np.uint8)
+def find_outages(textures: Textures, view: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """The samples that are BLANK, however briefly, and the one at which the camera was MOVED."""
+    outage = np.zeros(len(view), np.uint8)
     # A burnt-in clock and its caption stay in a few tiles of a covered lens.
     count = textures.textured.sum(axis=1)
     blank = count < max(_FEWEST_TILES, 0.25 * np.percentile(count, 95))

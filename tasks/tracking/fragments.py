@@ -10,6 +10,10 @@ from mvsum.tasks.features.colours import unit
 
 _END_DETECTIONS = 5
 _WAYPOINTS = 10
+_LARGEST_BODY = 45.0
+"""What is larger is near the lens, where it has little room to travel in."""
+LASTING_SECONDS = 0.6
+"""A briefer fragment says little of where it is going."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ def reduce_chains(found: Detections, chain: np.ndarray, size: tuple[int, int]) -
     return Fragments(
         seconds=np.bincount(chain, found.seconds),
         travel=np.linalg.norm(between, axis=3).max(axis=(1, 2), initial=0),
-        moved=between[:, -1, 0],
+        moved=between[:, -1, 0] * (np.bincount(chain, found.seconds) >= LASTING_SECONDS)[:, None],
         looks=np.add.reduceat(looks[order], first),
         time=found.time[outer],
         recording=found.recording[outer],
@@ -64,14 +68,13 @@ def _displacements(
 ) -> np.ndarray:
     """(chains, to, from, 2), in bodies. Only what both sides of a box do is motion; the rest is growth."""
     steps = np.diff(box, axis=0, prepend=box[:1])
-    # A side that lies on the picture's edge cannot follow the opposite one.
+    # A side that lies on the picture's edge cannot follow the opposite one, but the contents can.
     cut = np.hstack([box[:, :2] <= 2, box[:, 2:] >= np.array(size) - 2])
     steps = np.where(cut & np.roll(cut, 1, axis=0), 0.5 * np.roll(steps, 2, axis=1), steps)
-    walked = np.cumsum(np.where(np.isnan(flow[:, :1]), steps, np.tile(flow, 2)), axis=0, dtype=float)[
-        waypoints
-    ]
+    steps = np.where(np.isnan(flow[:, :1]) | ~cut.any(axis=1, keepdims=True), steps, np.tile(flow, 2))
+    walked = np.cumsum(steps, axis=0, dtype=float)[waypoints]
     near, far = np.split(walked[:, :, None] - walked[:, None], 2, axis=3)
-    body = np.sqrt(areas(box))[waypoints] / 2 + 2
+    body = np.minimum(np.sqrt(areas(box))[waypoints], _LARGEST_BODY) / 2 + 2
     return (
         np.clip(0, np.minimum(near, far), np.maximum(near, far))
         / (body[:, :, None] + body[:, None])[..., None]

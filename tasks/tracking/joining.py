@@ -8,15 +8,16 @@ from mvsum.tasks import rules
 from mvsum.tasks.boxes import areas, centres, containment, intersections, on_edge, sides
 from mvsum.tasks.features.colours import unit
 from mvsum.tasks.tables import pairs_within
-from mvsum.tasks.tracking.fragments import Fragments, bodies, merge
+from mvsum.tasks.tracking.fragments import LASTING_SECONDS, Fragments, bodies, merge
 
-_LASTING_SECONDS = 0.6
 _OVERLAP_SECONDS = 3.0
-_PLACE, _DRIFT, _GROWTH, _TURN = 0.35, 0.35, 0.6, 0.3
+_PLACE, _DRIFT, _GROWTH, _TURN = 0.35, 0.55, 0.45, 0.45
 """σ of the place in bodies, and its growth with the way unseen; of log area; and of the turn."""
 _COAST_SECONDS = 1.5
 """A velocity predicts about this far ahead."""
 
+UNSURE, GOES = 2.0, 0.3
+WAIT, CROWD = 0.5, 0.4
 Pairs = tuple[np.ndarray, np.ndarray]
 
 
@@ -30,7 +31,7 @@ def are_groups(parts: Fragments) -> np.ndarray:
             parts.box[j, 1 - end],
             parts.area[j, 1 - end] / parts.area[i, end],
         )
-        member = (parts.seconds[j] >= _LASTING_SECONDS) & (intersections(whole, part) > 0.4 * areas(part))
+        member = (parts.seconds[j] >= LASTING_SECONDS) & (intersections(whole, part) > 0.4 * areas(part))
         member &= (share > rules.GROUP_PART) & (share < 0.9) & (sides(part)[:, 1] > 0.55 * sides(whole)[:, 1])
         is_group |= np.bincount(i[member], minlength=len(is_group)) >= 2
     return is_group
@@ -48,7 +49,11 @@ def join(
     for bar in (4.5, 3, 1.5, 0, 0):
         a, b = _candidates(chains, are_subjects)
         a, b = np.array([a, b])[:, allowed(ends[a, 1], ends[b, 0])]
-        score = rules.JOIN_NATS + rules.SURE_JOIN_NATS * are_subjects + log_proximity(chains, a, b, size)
+        score = (
+            rules.JOIN_NATS
+            + rules.SURE_JOIN_NATS * are_subjects
+            + log_proximity(chains, a, b, size, are_subjects)
+        )
         favour = 0.5 * np.log(np.minimum(chains.seconds[a], chains.seconds[b]))
         best = np.flatnonzero(score > bar)
         best = best[np.argsort(-(score + favour)[best], kind="stable")]
@@ -72,7 +77,7 @@ def link(count: int, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
 
 
 def _candidates(parts: Fragments, are_subjects: bool) -> Pairs:
-    (starts, ends), lasting = parts.time.T, np.flatnonzero(parts.seconds >= _LASTING_SECONDS)
+    (starts, ends), lasting = parts.time.T, np.flatnonzero(parts.seconds >= LASTING_SECONDS)
     near = pairs_within(ends, starts, -_OVERLAP_SECONDS * are_subjects + 1e-6, 1.0)
     far = pairs_within(ends[lasting], starts[lasting], 1.0, rules.UNSEEN_SECONDS)
     a, b = (np.append(one, lasting[other]) for one, other in zip(near, far, strict=True))
@@ -82,11 +87,13 @@ def _candidates(parts: Fragments, are_subjects: bool) -> Pairs:
     )
     possible &= np.abs(centres(tail) - centres(head)).max(axis=1) < 8 * bodies(tail)
     # Both are seen at once only if one is a part of the other.
-    possible &= (starts[b] > ends[a]) | (containment(tail, head) > 0.3)
+    possible &= (starts[b] > ends[a] - 0.5) | (containment(tail, head) > 0.3)
     return a[possible], b[possible]
 
 
-def log_proximity(parts: Fragments, a: np.ndarray, b: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def log_proximity(
+    parts: Fragments, a: np.ndarray, b: np.ndarray, size: tuple[int, int], are_subjects: bool
+) -> np.ndarray:
     """How well each fragment `b` continues `a`, in nats: 0 at best."""
     gap = np.abs(parts.time[b, 0] - parts.time[a, 1])
     tail, head = parts.box[a, 1], parts.box[b, 0]
@@ -97,17 +104,28 @@ def log_proximity(parts: Fragments, a: np.ndarray, b: np.ndarray, size: tuple[in
     coast = _COAST_SECONDS * gap / (gap + _COAST_SECONDS) * stays
     miss = (centres(head) - centres(tail)) / body - (going + coming) / 2 * coast[:, None]
     pace = (np.linalg.norm(going, axis=1) + np.linalg.norm(coming, axis=1)) / 2
-    spread = _PLACE + _DRIFT * np.minimum(gap, 4) * (0.3 + np.minimum(pace, 2)) * stays
+    # One frame of a time lapse shows no velocity, and its subject may have any.
+    is_lone = (parts.time[:, 0] == parts.time[:, 1]) & (parts.seconds >= LASTING_SECONDS)
+    pace[is_lone[a] | is_lone[b]] = 5
+    spread = (
+        _PLACE
+        + _DRIFT * np.minimum(gap, 4) * (0.3 + np.minimum(pace, 2 + 3 * (is_lone[a] | is_lone[b]))) * stays
+    )
     looks = unit(parts.looks)
     unlike = 2 - np.vecdot(looks[a], looks[b]) - np.vecdot(parts.near_looks[a, 1], parts.near_looks[b, 0])
+    growth = np.log(parts.area[a, 1] / parts.area[b, 0]) / _GROWTH / (1 + (leaves | enters))
+    # A subject of which only a part shows against the background changes its looks and size, but goes on.
+    goes_on = (
+        are_subjects & (gap < 0.7) & (containment(tail + np.tile(going * body * gap[:, None], 2), head) > 0.5)
+    )
     squares = (
         np.square(miss).sum(axis=1) / spread**2
-        + np.square(np.log(parts.area[a, 1] / parts.area[b, 0]) / _GROWTH / (1 + (leaves | enters)))
+        + UNSURE * np.log(spread / _PLACE)
         + np.square(going - coming).sum(axis=1) / (_TURN * (1 + pace) * (1 + gap)) ** 2 * stays
-        + unlike / rules.SAME_LOOKS**2
+        + (np.square(growth) + unlike / rules.SAME_LOOKS**2) * np.where(goes_on, GOES, 1)
     )
     # The more others are about, the sooner a newcomer is the better explanation.
-    movers = np.sort(parts.time[(parts.travel > 1) & (parts.seconds > _LASTING_SECONDS), 0])
+    movers = np.sort(parts.time[(parts.travel > 1) & (parts.seconds > LASTING_SECONDS), 0])
     crowd = np.diff(np.searchsorted(movers, parts.time[b, :1] + [-30, 30]))[:, 0]
-    waiting = np.log1p(2 * gap) * (0.5 + 0.4 * np.log1p(crowd))
+    waiting = np.log1p(2 * gap) * (WAIT + CROWD * np.log1p(crowd))
     return -squares / 2 - waiting - rules.EDGE_NATS * (leaves | enters) * np.clip(gap - 0.7, 0, 2)

@@ -11,6 +11,8 @@ from mvsum.tasks.tables import columns, take
 from mvsum.tasks.tracking.judging import Judged
 from mvsum.tasks.tracking.tables import SURE
 
+_STILL = 0.12
+"""The share of a subject that changes from frame to frame while it rests."""
 CUT_OFF = 0.45
 """The worth of a frame whose subject the picture's edge cuts, beside one that shows it whole."""
 
@@ -22,6 +24,8 @@ class Sights(Detections):
     track: np.ndarray
     score: np.ndarray
     """Its track's."""
+    rests: np.ndarray
+    """On a track's first and last row: something lies still there just before, or just after."""
     quality: np.ndarray
     """About its height in pixels, if it is whole, alone and looks as it usually does."""
 
@@ -33,11 +37,20 @@ def sights_of(found: Detections, tracks: list[Judged], size: tuple[int, int]) ->
         np.zeros(count, np.float32),
         np.zeros(count, np.float32),
     )
+    rests = np.zeros(count, bool)
     subjects = [track.rows for track in tracks if track.score >= SURE]
     for index, track in enumerate(tracks):
         number[track.rows], score[track.rows] = index, track.score
         quality[track.rows] = _quality(found, track.rows, subjects, size)
-    return take(Sights(**columns(found), track=number, score=score, quality=quality), number >= 0)
+        for row, direction in zip(track.rows[[0, -1]], (-1, 1), strict=True):
+            near = slice(
+                *np.searchsorted(found.time, np.sort(found.time[row] + direction * np.array([-0.4, 1.5])))
+            )
+            still = (found.motion[near] < _STILL) & (found.area[near] > 0.15 * found.area[row])
+            rests[row] = np.count_nonzero(still & (containment(found.box[near], found.box[row]) > 0.5)) > 1
+    return take(
+        Sights(**columns(found), track=number, score=score, rests=rests, quality=quality), number >= 0
+    )
 
 
 def _quality(
@@ -47,6 +60,9 @@ def _quality(
     width, height = sides(box).T
     # Mostly height, which a stride does not change; area keeps a thin streak from winning.
     quality = height**0.7 * found.area[rows] ** 0.15 * np.where(on_edge(box, size), CUT_OFF, 1)
+    quality *= np.where(found.is_hole[rows], 0.1, 1)
+    # The first and last moments show a door opening, or half a subject, more often than not.
+    quality *= 0.6 + 0.4 * np.minimum(np.minimum(times - times[0], times[-1] - times) / 0.6, 1)
     # A blob that is suddenly wider, or of other colours, has taken in someone else.
     shape = np.log(width / height)
     quality *= np.exp(-np.square((shape - np.quantile(shape, 0.4)) / 0.8))

@@ -28,6 +28,9 @@ def follow(found: Detections) -> np.ndarray:
     for rows in runs(np.diff(found.time) > 0) if count else []:
         new, time = np.arange(rows.start, rows.stop), found.time[rows.start]
         last = last[time - found.time[last] <= np.maximum(_MISSED_SECONDS, 1.5 * found.seconds[last])]
+        # Files with no clock may be one recording, cut up. Only who is on the move can show that they are.
+        is_moving = np.linalg.norm(velocity[last], axis=1) > 0.3 * body[last]
+        last = last[is_moving | (found.recording[last] == found.recording[rows.start])]
         seconds = (time - found.time[last])[:, None]
         moved = place[new] - place[last, None]
         spread = _JITTER + np.minimum(seconds, 1.5) * np.where(age[last, None] > 0, _SWERVE, _SPEED)

@@ -6,16 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from mvsum.tasks import rules
-from mvsum.tasks.boxes import at_times, centres, iou, on_edge, sides
+from mvsum.tasks.boxes import at_times, centres, containment, on_edge, sides
 from mvsum.tasks.features.colours import LOOKS, unit
 from mvsum.tasks.tables import concatenate, groups, pairs_within, take
 from mvsum.tasks.tracking.fragments import Fragments, merge, reduce_chains
 from mvsum.tasks.tracking.joining import join, link
 from mvsum.tasks.tracking.sights import Sights
 from mvsum.tasks.tracking.tables import SURE, Boxes, Tracks
-
-_STILL = 0.12
-"""The share of a subject that changes from frame to frame while it rests."""
 
 
 def no_tracks() -> tuple[Tracks, Boxes]:
@@ -37,12 +34,9 @@ def gather_tracks(
         track = np.unique(sights.track, return_inverse=True)[1]
         found.append(reduce_chains(sights, track, size))
         for rows in groups(track):
-            rests = (
-                [np.median(sights.motion[end]) < _STILL for end in (rows[1:4], rows[-3:])]
-                if len(rows) > 3
-                else [0, 0]
+            facts.append(
+                (number, sights.score[rows[0]], sights.monochrome[rows].mean(), *sights.rests[rows[[0, -1]]])
             )
-            facts.append((number, sights.score[rows[0]], sights.monochrome[rows].mean(), *rests))
         span = sights.time * second, (sights.time + sights.seconds) * second
         boxes.append(
             Boxes(track + count, np.full(len(track), camera, np.int32), *span, sights.box, sights.quality)
@@ -92,7 +86,9 @@ def _across_rests(
     stops, starts = np.flatnonzero(rests[:, 1]), np.flatnonzero(rests[:, 0])
     i, j = pairs_within(parts.time[stops, 1], parts.time[starts, 0], 0, rules.REST_SECONDS)
     a, b = stops[i], starts[j]
-    same = (iou(parts.box[a, 1], parts.box[b, 0]) > 0.4) & (parts.recording[a, 1] == parts.recording[b, 0])
+    same = (containment(parts.box[a, 1], parts.box[b, 0]) > 0.4) & (
+        parts.recording[a, 1] == parts.recording[b, 0]
+    )
     same &= np.linalg.norm(parts.near_looks[a, 1] - parts.near_looks[b, 0], axis=1) < 3 * rules.SAME_LOOKS
     soonest = np.flatnonzero(same)[np.argsort((parts.time[b, 0] - parts.time[a, 1])[same], kind="stable")]
     return link(len(chains.time), chain[a[soonest]], chain[b[soonest]])[chain]
