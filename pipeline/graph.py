@@ -21,6 +21,8 @@ from mvsum.stages.paper import gather_frames, plan_frame_windows, rank_frames, s
 from mvsum.stages.placing import DecodedCamera, Timeline, lay_out
 from mvsum.stages.planning import packed, place_clips, plan_parts
 from mvsum.stages.reading import decode_cameras, identify_files, with_unread
+from mvsum.stages.recognizer import Recognizer
+from mvsum.stages.recognizing import recognize
 from mvsum.stages.relating import Site, relate
 from mvsum.stages.substreams import renumbered, serve_cameras
 from mvsum.stages.watching import CameraPlan, plan_camera, watch_cameras
@@ -37,6 +39,7 @@ UNCONVERGED = (
 class Request:
     network: Network
     settings: Settings
+    recognizer: Recognizer | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Findings:
     converged: bool
     tables: dict[str, Any]
     problems: tuple[Problem, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 def run(request: Request, runner: Runner) -> str:
@@ -69,10 +73,11 @@ def _run(request: Request, runner: Runner) -> str:
     _require_footage(timelines, problems)
 
     plans = [plan_camera(number, cameras[number], line, settings) for number, line in enumerate(timelines)]
-    key = digest(request, problems, [plan.key for plan in plans])
+    recognizer = request.recognizer and request.recognizer.key
+    key = digest(request.network, settings, recognizer, problems, [plan.key for plan in plans])
     is_whole = all(store.has(kind, key) for kind in kinds_of("table"))
     if not is_whole or store.missing("cameras", [plan.key for plan in plans]):
-        found = (_subjects if settings.ranking.candidates == "activity" else _frames)(runner, plans, settings)
+        found = (_subjects if settings.ranking.candidates == "activity" else _frames)(runner, plans, request)
         overview = Overview(
             cameras=tuple(map(_analyzed, plans, found.offsets)),
             problems=(*problems, *found.problems),
@@ -81,7 +86,7 @@ def _run(request: Request, runner: Runner) -> str:
             finished=time.time(),
             skipped=request.network.skipped,
             regions=request.network.regions,
-            notes=() if found.converged else (UNCONVERGED,),
+            notes=found.notes if found.converged else (*found.notes, UNCONVERGED),
         )
         # An analysis that had to do without some close frames is not what the next run should find.
         key = digest(key, found.problems) if found.problems else key
@@ -113,11 +118,17 @@ def _timelines(runner: Runner, cameras: Sequence[Camera], settings: Settings) ->
     return [with_unread(*each, unread) for each in zip(laid_out, cameras, failures, strict=True)]
 
 
-def _subjects(runner: Runner, plans: list[CameraPlan], settings: Settings) -> Findings:
+def _subjects(runner: Runner, plans: list[CameraPlan], request: Request) -> Findings:
     """The default method."""
+    settings = request.settings
+
     # Glance, look closely, detect and track.
     plans, problems = watch_cameras(runner, plans)
     gathered = runner.map("gather", gather_camera, plans)
+
+    # Name, split and rejoin tracks, if a recognizer is given.
+    recognized = recognize(runner, request.recognizer, plans, gathered)
+    gathered, problems = recognized.gathered, (*problems, *recognized.problems)
 
     # Associate tracks into subjects and events.
     site = Site.of([plan.camera for plan in plans], gathered, settings)
@@ -129,19 +140,25 @@ def _subjects(runner: Runner, plans: list[CameraPlan], settings: Settings) -> Fi
     orders = runner.map("embed and select", order_window, windows)
     ranking = build_ranking(related, scenes, windows, orders, [plan.timeline for plan in plans])
     outages = concatenate([camera.outages for camera in gathered])
-    tables = {"tracks": related.tracks, "boxes": related.boxes, "outages": outages}
-    return Findings(ranking, related.offsets, all(order.converged for order in orders), tables, problems)
+    tables: dict[str, Any] = {"tracks": related.tracks, "boxes": related.boxes, "outages": outages}
+    tables["recognitions"] = recognized.table(related.tracks)
+    converged = all(order.converged for order in orders)
+    return Findings(ranking, related.offsets, converged, tables, problems, recognized.notes)
 
 
-def _frames(runner: Runner, plans: list[CameraPlan], settings: Settings) -> Findings:
+def _frames(runner: Runner, plans: list[CameraPlan], request: Request) -> Findings:
     """The published method."""
+    settings = request.settings
     runner.map("shots", split_stretch, undone(runner.store, "shots", [w for p in plans for w in p.work]))
     frames = concatenate(runner.map("gather", gather_frames, plans))
     windows = plan_frame_windows(frames, plans, settings)
     runner.map("embed and select", weigh_window, undone(runner.store, "windows", windows))
     ranking, converged = rank_frames(runner.store, frames, windows)
     return Findings(
-        ranking, np.zeros(len(plans)), converged, {kind: {} for kind in ("tracks", "boxes", "outages")}
+        ranking,
+        np.zeros(len(plans)),
+        converged,
+        {kind: {} for kind in ("tracks", "boxes", "outages", "recognitions")},
     )
 
 

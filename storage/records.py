@@ -27,6 +27,8 @@ KINDS = {
     "activity": Kind("derived", "sample"),
     "glances": Kind("derived", "sample"),
     "sights": Kind("derived", "detection"),
+    "detections": Kind("derived", "detection"),
+    "descriptors": Kind("derived", "crop"),
     "windows": Kind("derived", "item"),
     "cameras": Kind("footage", "sample", {"files": ("byte",)}),
     "tracks": Kind("table", "track"),

@@ -14,6 +14,7 @@ from mvsum.model.errors import UsageError
 @click.option("--detach", is_flag=True, help="Print a job id and leave the job running on --scheduler.")
 @options.selection
 @options.tuning
+@options.recognition
 @options.cluster
 def command(inputs: tuple[str, ...], store: str, detach: bool, workers: int | None, **common: Any) -> None:
     """Analyze footage into a store, for summaries later.

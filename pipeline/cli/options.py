@@ -71,6 +71,10 @@ tuning = _together(
         "--set", "settings", metavar="KEY=VALUE", multiple=True, callback=_pairs, help="Change one setting."
     ),
 )
+recognition = _together(
+    click.option("--recognize", is_flag=True, help="Name people, vehicles and animals with a model."),
+    click.option("--model", metavar="NAME|FOLDER", multiple=True, help="With --recognize, another model."),
+)
 cluster = _together(
     click.option("--scheduler", "client", metavar="ADDRESS", help="Run on this Dask cluster."),
     click.option(

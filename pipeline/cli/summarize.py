@@ -27,6 +27,7 @@ from mvsum.model.errors import UsageError
 @options.filters
 @options.selection
 @options.tuning
+@options.recognition
 @options.cluster
 def command(
     inputs: tuple[str, ...],
@@ -58,8 +59,8 @@ def command(
         chosen |= {name: analysis_options.pop(name) for name in ("start", "end", "cameras", "timezone")}
         if store or analysis_options.pop("method") != "default" or any(analysis_options.values()):
             raise UsageError(
-                f"{inputs[0]} is a finished analysis, which --store, --method, --set, --scheduler and"
-                " --workers cannot change; give the footage as INPUT"
+                f"{inputs[0]} is a finished analysis, which --store, --method, --set, --recognize,"
+                " --scheduler and --workers cannot change; give the footage as INPUT"
             )
         analysis = mvsum.open(inputs[0])
     else:

@@ -185,6 +185,9 @@ def _table(parts: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
     """Rows keep their order within each analysis. In the ranking the analyses take turns, events first."""
     if not parts:
         return {}
+    if len({part["descriptor"].shape[1] for part in parts if "descriptor" in part}) > 1:
+        # Two describers cannot be compared, so colours stand in for both.
+        parts = [part | {"descriptor": part["descriptor"][:, :0]} for part in parts]
     table = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     analysis, row = table.pop("of"), table.pop("at")
     if "item" not in table:

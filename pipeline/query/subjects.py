@@ -76,6 +76,7 @@ class Subjects:
         kind, label = np.full(len(sure), UNKNOWN), np.zeros((len(sure), 0), np.uint8)
         if is_named.any():
             table = result.columns("recognitions")
+            is_named &= ~np.isnan(table["score"][named])  # described, but no detector saw it
             kind[is_named], score[is_named] = (table[name][named[is_named]] for name in ("kind", "score"))
             label = table["label"][named] * is_named[:, None]
         best = best_of(owner, is_named, score)

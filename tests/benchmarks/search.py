@@ -1,6 +1,6 @@
 """Prints how well search finds colours and look-alikes with no model, and how long it takes.
 
-    python tests/benchmarks/search.py DATA WORK [--only colours reid speed]
+    python tests/benchmarks/search.py DATA WORK [--only colours reid speed described]
 
 DATA holds real/ and reid/. WORK keeps the stores, so empty it after a change to the analysis.
 """
@@ -90,14 +90,31 @@ def reid(data, _):
             y, x = np.ogrid[-1 : 1 : crop.shape[0] * 1j, -1 : 1 : crop.shape[1] * 1j]
             mask = np.hypot(x / width, y) < 1 if width else np.ones(crop.shape[:2], bool)
             sums[int(row["camera"]), int(row["id"])] += unit(describe(crop, mask))
-        (camera, person), looks = np.array(list(sums)).T, np.array(list(sums.values()))
-        for method, own in ("as they are", unit(looks)), ("less each camera's mean", centred(looks, camera)):
-            right = [
-                person[camera == b][(own[camera == a] @ own[camera == b].T).argmax(axis=1)]
-                == person[camera == a]
-                for a, b in permutations(np.unique(camera), 2)
-            ]
-            print(f"reid, {title}, {method}: the right person comes first {np.mean(right):.1%} of the time")
+        first_places(title, sums)
+
+
+def first_places(title, sums):
+    (camera, person), looks = np.array(list(sums)).T, np.array(list(sums.values()))
+    for method, own in ("as they are", unit(looks)), ("less each camera's mean", centred(looks, camera)):
+        right = [
+            person[camera == b][(own[camera == a] @ own[camera == b].T).argmax(axis=1)] == person[camera == a]
+            for a, b in permutations(np.unique(camera), 2)
+        ]
+        print(f"reid, {title}, {method}: the right person comes first {np.mean(right):.1%} of the time")
+
+
+def described(data, _):
+    """The same with the default describer, which needs the extra."""
+    from mvsum.model.progress import Silent
+    from mvsum.stages.recognizer import build_recognizer
+
+    describer = build_recognizer(True, None, None, None, True, Silent()).describer.load()
+    sums = defaultdict(int)
+    with (data / "reid/index.csv").open(newline="") as file:
+        for row in csv.DictReader(file):
+            crop = cv2.cvtColor(cv2.imread(str(data / "reid" / row["file"])), cv2.COLOR_BGR2RGB)
+            sums[int(row["camera"]), int(row["id"])] += unit(describer(crop))
+    first_places("a model", sums)
 
 
 def generated_day(url):
@@ -194,11 +211,11 @@ def speed(_, work):
 
 
 def main():
-    parts = {part.__name__: part for part in (colours, reid, speed)}
+    parts = {part.__name__: part for part in (colours, reid, speed, described)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts)[:-1])
     options = parser.parse_args()
     for name in options.only:
         parts[name](options.data, options.work)

@@ -1,7 +1,7 @@
 """Prints subject F on real clips and on busy networks.
 
     python tests/benchmarks/subjects.py DATA WORK [--clips queue busy ...] [--variants [mirrored ...]]
-        [--together] [--networks SEED...] [--set KEY=VALUE]... [--save]
+        [--together] [--networks SEED...] [--set KEY=VALUE]... [--recognize [--model NAME]...] [--save]
 
 DATA holds real/, fixed/pets2009 and staged/busy, each clip beside its NAME.boxes.csv. WORK keeps the altered
 and generated footage. Every run analyzes afresh, so that it measures the code as it is.
@@ -47,15 +47,18 @@ def generated(work, seed):
 def clips_table(title, clips, summarize):
     """Prints each clip's score and their mean. Returns the summaries by clip."""
     print(f"\n{title:14}     F  hits  outlines  subjects  events  missed")
-    summaries, scores = {}, []
+    summaries, scores, kinds = {}, [], np.zeros(2, int)
     for clip in clips:
         summary = summaries[clip.name] = summarize(clip.input, f"{title}/{clip.name}")
         report = mvsum.evaluate_subjects(summary, clip.labels)
         scores.append(score := report.subjects)
+        kinds += report.kinds.agreed, report.kinds.compared
         counts = f"{score.hits:4}  {score.found:8}  {score.expected:8}  {len(summary.keyframes):6}"
         print(f"{clip.name:14}  {score.f:.2f}  {counts}  {' '.join(report.missed)}", flush=True)
     mean, total = np.mean([score.f for score in scores]), pooled(scores)
     print(f"{title}: mean F {mean:.3f}, pooled recall {total.recall:.3f}, {total.found} outlines")
+    if kinds[1]:
+        print("{}: {} of {} have the right kind".format(title, *kinds))
     return summaries
 
 
@@ -103,6 +106,8 @@ def main():
         "--networks", nargs="+", type=int, default=[], metavar="SEED", help="also these crowds"
     )
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", dest="settings")
+    parser.add_argument("--recognize", action="store_true")
+    parser.add_argument("--model", action="append", default=[], metavar="NAME|FOLDER")
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--save", action="store_true", help="save the summaries in WORK/out")
     options = parser.parse_args()
@@ -122,7 +127,13 @@ def main():
 
         def summarize(footage, name):
             summary = mvsum.analyze(
-                footage, next(stores), client=client, settings=settings, progress=False
+                footage,
+                next(stores),
+                client=client,
+                settings=settings,
+                recognize=options.recognize,
+                model=options.model,
+                progress=False,
             ).summarize()
             return summary.save(work / "out" / name, progress=False) if options.save else summary
 
