@@ -47,11 +47,11 @@ class _Event:
     is_clear: np.ndarray | None = None
 
     def times(self, most_steps: int) -> np.ndarray:
-        """Of up to that many steps around its keyframe. The first is clear, if one of them is."""
+        """Of up to that many steps around its keyframe. They begin early rather than among bystanders."""
         steps = min(self.steps, most_steps)
         first = min(max(self.keyframe_step - steps // 2, 0), self.steps - steps)
-        if self.is_clear is not None and not self.is_clear[first]:
-            first = int(np.flatnonzero(self.is_clear[:first]).max(initial=0) if self.is_clear[0] else first)
+        if self.is_clear is not None and self.is_clear[: first + 1].any():
+            first = int(np.flatnonzero(self.is_clear[: first + 1])[-1])
         return self.start + STEP_SECONDS * np.arange(first, first + steps)
 
 

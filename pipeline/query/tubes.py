@@ -54,6 +54,10 @@ class Tube:
         gaps = np.append(self.starts[1:] - self.ends[:-1], 0)[before]
         return np.where(times + _ROUNDING_SECONDS < self.ends[before], 0, gaps)
 
+    def is_seen(self, time: float) -> bool:
+        is_there = self.starts[0] - _ROUNDING_SECONDS <= time < self.ends[-1]
+        return bool(is_there and self.gap_seconds(np.array([time]))[0] <= _MISSED_SECONDS)
+
 
 def boxes_at(tubes: Sequence[Tube], times: np.ndarray, beyond_seconds: float = 0.0) -> np.ndarray:
     """(tubes, times, 4), by `Tube.at`."""
@@ -79,10 +83,12 @@ class Clearing:
     ) -> "Clearing":
         """For a picture of the `shown` events. The other `selected` ones are not sharp, but hide nothing."""
         own = [tube for tube in tubes if tube.is_sought and tube.event and tube.event in shown]
-        seen = [tube for tube in own if tube.gap_seconds(np.array([time]))[0] <= _MISSED_SECONDS]
         hidden = [tube for tube in tubes if not (tube.is_sought and tube.event in selected)]
         others = present(hidden, time, _STRAY_SECONDS)
-        return cls(present(seen, time), grown(others, _MARGIN * sides(others).min(axis=1)))
+        return cls(
+            present([tube for tube in own if tube.is_seen(time)], time),
+            grown(others, _MARGIN * sides(others).min(axis=1)),
+        )
 
 
 class Tubes:

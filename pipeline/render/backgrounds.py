@@ -15,13 +15,26 @@ from mvsum.render.canvas import Size
 from mvsum.render.sources import Sources, sample_frame
 from mvsum.tasks import rules
 from mvsum.tasks.decode.pictures import resized, to_sample
-from mvsum.tasks.detection.background import Background, learn_background
+from mvsum.tasks.detection.background import Background, learn_background, quantiles
 from mvsum.tasks.detection.detect import DetectionSettings, close_size
 from mvsum.tasks.detection.frames import POOL_FRAMES
+
+_ENOUGH_EMPTY = 5
+"""Samples with nobody in view. Given that many, no others are used, since people may linger in one place."""
 
 
 def as_examined(rgb: np.ndarray, size: Size) -> np.ndarray:
     return cv2.GaussianBlur(to_sample(resized(rgb, size)), (3, 3), 0)
+
+
+def _crowd(scope: Scope, camera: int, times: np.ndarray) -> np.ndarray:
+    """How many subjects the camera has in view at each time, or within a second of it."""
+    tracks = scope.result.tracks
+    assert tracks is not None  # there is a cast
+    own = (tracks.camera == camera) & (tracks.event > 0)
+    return np.sort(tracks.start[own]).searchsorted(times + 1) - np.sort(tracks.end[own]).searchsorted(
+        times - 1
+    )
 
 
 def _pool(scope: Scope, cast: Sequence[Appearance]) -> list[int]:
@@ -31,12 +44,16 @@ def _pool(scope: Scope, cast: Sequence[Appearance]) -> list[int]:
     samples = footage.samples
     spans = [(one.placed[0].piece.start, one.placed[-1].piece.end) for one in cast]
     own = sample_at(samples.time, samples.clip, footage.clips, np.mean(spans, axis=1))
-    near = union((start - reach, end + reach) for start, end in spans)
+    stays = [(tube.starts[0], tube.ends[-1]) for one in cast for tube in one.own]
+    near = union((start - reach, end + reach) for start, end in stays)
     rows = np.concatenate([np.array(scope.sample_range(camera, span), int) for span in near])
     rows = rows[samples.shot[rows] == samples.shot[own[0]]]
-    while len(rows) > POOL_FRAMES:
-        rows = rows[1::2] if rows[0] & (rows[1] - rows[0]) else rows[::2]  # the rounder numbers stay
-    return rows.tolist() or own[:1].tolist()
+    empty = rows[_crowd(scope, camera, samples.time[rows]) == 0]
+    rows = empty if len(empty) >= _ENOUGH_EMPTY else rows
+    step = 1
+    while len(firsts := np.unique(rows // step, return_index=True)[1]) > POOL_FRAMES:
+        step *= 2
+    return rows[firsts].tolist() or own[:1].tolist()
 
 
 def _pictures(sources: Sources, camera: int, rows: Iterable[int]) -> Iterator[tuple[int, np.ndarray]]:
@@ -54,9 +71,14 @@ def _learned(pictures: Sequence[np.ndarray]) -> Background:
 
 def stage_of(sources: Sources, cast: Sequence[Appearance], size: Size) -> np.ndarray:
     """The RGB picture over which they all play."""
-    pool = _pictures(sources, cast[0].camera, _pool(sources.scope, cast))
-    learned = _learned([to_sample(resized(rgb, size)) for _, rgb in pool])
-    return cv2.cvtColor(learned.relighter.picture, cv2.COLOR_YCrCb2RGB)
+    camera, rows = cast[0].camera, _pool(sources.scope, cast)
+    pool = [to_sample(resized(rgb, size)) for _, rgb in _pictures(sources, camera, rows)]
+    # Of empty frames, the median is the smoother: it has no seams between pieces from different times.
+    is_empty = not _crowd(
+        sources.scope, camera, sources.scope.result.footage(camera).samples.time[rows]
+    ).any()
+    picture = quantiles(pool, 0.5)[0] if is_empty else _learned(pool).relighter.picture
+    return cv2.cvtColor(picture, cv2.COLOR_YCrCb2RGB)
 
 
 def own_backgrounds(sources: Sources, cast: Sequence[Appearance]) -> Iterator[Background]:

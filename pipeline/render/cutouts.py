@@ -15,7 +15,7 @@ from mvsum.tasks.boxes import centres, grown, sides
 from mvsum.tasks.detection.background import HALVINGS, Background
 from mvsum.tasks.detection.blobs import Window
 from mvsum.tasks.detection.detect import DetectionSettings
-from mvsum.tasks.detection.foreground import foreground
+from mvsum.tasks.detection.foreground import SURE, foreground
 from mvsum.tasks.detection.light import SQUARE, components, halved, magnitude
 
 _REACH = 0.3
@@ -24,6 +24,10 @@ _WITHIN = 0.35
 """A blob with this share of itself in a subject's box is a part of that subject."""
 _TOUCHING = 0.06
 """The share of a subject's blob that lies in someone else's box once they touch."""
+_WHOLE = 0.7
+"""A subject of which blurring leaves a smaller share has a bystander on it, or is hidden."""
+_FAINTEST = 0.05
+"""Less than this share of a subject, or of its box, is as good as nothing."""
 _GAP = 0.08
 """Half the widest gap in a subject that is closed, as a share of its box's shorter side."""
 _FRINGE = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))
@@ -65,21 +69,18 @@ class Cutter:
 
     def cut(self, rgb: np.ndarray, time: float, allowed: np.ndarray | None) -> Cutout | None:
         """With `allowed`, a mask of the picture, it holds no pixel from outside that."""
-        own = present(self._appearance.own, time)
-        if not len(own):
+        if not len(present(self._appearance.own, time)):
             return None
         pixels = as_examined(rgb, self._background.threshold.shape[::-1])
         expected = self._expected(pixels, time)
-        figure = _figure(
-            pixels, expected, self._background.threshold, own, present(self._appearance.bystanders, time)
-        )
-        if figure and figure.is_touched and (moved := self._moved_on(time, rgb.shape)):
-            return moved
-        if not figure:
+        figure = _figure(pixels, expected, self._background.threshold, self._appearance, time)
+        if not figure.solid.any():
             return None
         cutout = _lifted(rgb, pixels, expected, figure, allowed)
-        if not figure.is_touched:
-            self._clear = time, cutout
+        kept = cutout.alpha[..., 0].sum() * pixels.size / rgb.size / figure.solid.sum()
+        if figure.is_touched or kept < _WHOLE:
+            return self._moved_on(time, rgb.shape) or (cutout if kept > _FAINTEST else None)
+        self._clear = time, cutout
         return cutout
 
     def _expected(self, pixels: np.ndarray, time: float) -> np.ndarray:
@@ -100,9 +101,11 @@ class Cutter:
 
 
 def _figure(
-    pixels: np.ndarray, expected: np.ndarray, threshold: np.ndarray, own: np.ndarray, others: np.ndarray
-) -> _Figure | None:
-    """What differs from the background in and around the `own` boxes, apart from what is in the `others`."""
+    pixels: np.ndarray, expected: np.ndarray, threshold: np.ndarray, appearance: Appearance, time: float
+) -> _Figure:
+    """What differs from the background in and around the subjects' boxes, apart from bystanders."""
+    own, others = present(appearance.own, time), present(appearance.bystanders, time)
+    is_seen = any(tube.is_seen(time) for tube in appearance.own)
     scale = np.tile(threshold.shape[::-1], 2)
     near = boxes_mask(
         grown(own * scale, 4 + _REACH * sides(own * scale).max(axis=1)) / scale, threshold.shape
@@ -113,10 +116,12 @@ def _figure(
     pixels, expected, threshold = pixels[window], expected[window], threshold[window]
     size = magnitude(cv2.absdiff(pixels, expected))
     differs = (size > threshold).view(np.uint8) & near[window]
-    if not (differs & inside).any():
-        return None
+    weight = foreground(pixels, expected, size, threshold, differs) if differs.any() else differs
+    if np.count_nonzero((weight == SURE) & inside) <= _FAINTEST * cv2.countNonZero(inside):
+        # Unless it is hidden, the background has taken it in, and its box is all that is known of it.
+        return _Figure(window, (inside & (1 - theirs)) * is_seen, inside * 0, bool((inside & theirs).any()))
     # Within its box, what passes for shade may as well be a grey car on a grey road.
-    moving = np.minimum(foreground(pixels, expected, size, threshold, differs), 1) | (differs & inside)
+    moving = np.minimum(weight, 1) | (differs & inside)
     moving = cv2.morphologyEx(moving, cv2.MORPH_CLOSE, SQUARE)
     count, labels = components(moving)
     whole, within = (np.bincount(labels[mask > 0], minlength=count) for mask in (moving, moving & inside))

@@ -4,6 +4,7 @@ import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +19,7 @@ from mvsum.render.canvas import Size, Tile, picture_size, to_rgb
 from mvsum.render.cutouts import Cutout, Cutter
 from mvsum.render.lettering import label
 from mvsum.render.playback import Playback
-from mvsum.render.sources import Sources
+from mvsum.render.sources import THREADS, Sources
 from mvsum.tasks.boxes import intersections
 from mvsum.tasks.decode.pictures import resized
 from mvsum.tasks.detection.background import Background
@@ -43,6 +44,9 @@ class _Actor:
     def __init__(
         self, playback: Playback, appearance: Appearance, background: Background, size: Size
     ) -> None:
+        if playback.sources.blur:  # companions who do not match a search are then bystanders
+            own, unsought = ([tube for tube in appearance.own if tube.is_sought == n] for n in (True, False))
+            appearance = replace(appearance, own=tuple(own), bystanders=(*appearance.bystanders, *unsought))
         self.span: Span = appearance.skim_span
         self._appearance, self._size, self._blur = appearance, size, playback.sources.blur
         self._cutter = Cutter(appearance, background)
@@ -84,13 +88,14 @@ def figures(playback: Playback, cut: Cut, size: Size) -> Iterator[tuple[float, l
     rate, opening = _rate(playback, cut), cut.main[0].skim_time
     waiting, playing = list(cut.cast), list[_Actor]()
     backgrounds = own_backgrounds(playback.sources, cut.cast)
-    for number in range(max(round((cut.skim_end - opening) * rate), 1)):
-        middle = opening + (number + 0.49) / rate
-        playing = [actor for actor in playing if middle < actor.span[1]]
-        while waiting and waiting[0].skim_span[0] <= middle:
-            playing.append(_Actor(playback, waiting.pop(0), next(backgrounds), size))
-        shown = filter(None, (actor.at(middle) for actor in playing))
-        yield opening + number / rate, sorted(shown, key=lambda figure: figure.boxes[:, 3].max())
+    with ThreadPoolExecutor(THREADS) as pool:
+        for number in range(max(round((cut.skim_end - opening) * rate), 1)):
+            middle = opening + (number + 0.49) / rate
+            playing = [actor for actor in playing if middle < actor.span[1]]
+            while waiting and waiting[0].skim_span[0] <= middle:
+                playing.append(_Actor(playback, waiting.pop(0), next(backgrounds), size))
+            shown = filter(None, pool.map(_Actor.at, playing, itertools.repeat(middle)))
+            yield opening + number / rate, sorted(shown, key=lambda figure: figure.boxes[:, 3].max())
 
 
 @functools.lru_cache(maxsize=256)
@@ -112,7 +117,7 @@ def tags(sources: Sources, cut: Cut, shown: Sequence[Figure], tile: Tile) -> Ite
     taken = np.zeros((0, 4))
     for figure in reversed(shown):
         date, _, hour = clock.text(camera, figure.time).rpartition(" ")
-        tag = _tag(f"{date[5:]} {hour}" if len(dates) > 1 else hour, max(tile.text_pixels * 2 // 3, 10))
+        tag = _tag(f"{date[5:]} {hour}" if len(dates) > 1 else hour, max(tile.text_pixels * 3 // 4, 10))
         rows, columns = tag.alpha.shape[:2]
         middle = (figure.boxes[:, 0].min() + figure.boxes[:, 2].max()) / 2 * width
         left = round(max(min(middle - columns / 2, width - columns), 0))

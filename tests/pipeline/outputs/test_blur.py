@@ -95,7 +95,7 @@ def test_a_companion_who_does_not_match_is_blurred(tmp_path, layout):
     analysis = make_street(tmp_path, [[SELECTED, Passer("blue", (2, 8), 0.1, 0.9, top=0.65)]], 12)
     analysis.summarize(length="6s", layout=layout, colour="red").save(tmp_path / "out", blur=True)
     found = np.array([leaks(picture) for _, picture in pictures_in(tmp_path / "out")])
-    assert not found[:, 0].any() and found[:, 1].mean() > 20
+    assert not found[:, 0].any() and found[:, 1].min() > 20
 
 
 def test_another_selected_subject_does_not_cut_into_a_keyframes_own(street, tmp_path):

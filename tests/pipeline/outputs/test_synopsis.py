@@ -87,6 +87,20 @@ def test_a_bystander_who_crosses_leaves_no_trace_and_hides_nothing(tmp_path):
     check_passers(summary, rgb_frames(tmp_path / "out/skim.mp4"), [(1, RED), (2, oncoming)], least=0.9)
 
 
+def test_people_who_stand_in_one_place_in_turn_are_not_left_in_the_background(tmp_path):
+    standing = [[Passer("red", (start, start + 16), left, left)] for start, left in ((0, 0.4), (16, 0.42))]
+    analysis = make_street(tmp_path, [[Passer("blue", (24, 30), top=0.15)], *standing], 40)
+    analysis.summarize(layout="synopsis", colour="blue").save(tmp_path / "out")
+    assert not any(coloured(picture, "red").any() for _, picture in rgb_frames(tmp_path / "out/skim.mp4"))
+
+
+def test_someone_who_never_moves_is_still_shown(tmp_path):
+    standing = Passer("red", (0, 12), 0.4, 0.4)
+    summary = make_street(tmp_path, [[standing]], 12).summarize(layout="synopsis")
+    summary.save(tmp_path / "out", blur=True)
+    assert all(coloured(rgb, "red").sum() > 0.8 * AREA for _, rgb in rgb_frames(tmp_path / "out/skim.mp4"))
+
+
 def test_a_selection_leaves_out_the_others(street, tmp_path):
     summary = street.summarize(layout="synopsis", cameras="cam0", start="2026-03-14 12:00:20").save(tmp_path)
     frames = rgb_frames(tmp_path / "skim.mp4")
