@@ -216,7 +216,8 @@ def embedded_runner(
     if workers is not None and not 1 <= workers <= MAX_WORKERS:
         raise UsageError(f"the number of workers must be from 1 to {MAX_WORKERS}, not {workers}")
     with ExitStack() as stack:
-        pool = ProcessPool(preload)
+        # What a process preloads is left out of the garbage collection after each call.
+        pool = ProcessPool([*preload, *["s3fs"] * store.url.startswith("s3://")])
         stack.callback(pool.close)
 
         def connect() -> "Client":
