@@ -53,9 +53,14 @@ class Served:
 
 def serve_cameras(runner: Runner, cameras: Sequence[Camera], settings: Settings) -> list[Served]:
     """A fault here is no problem: it leaves that footage to the main files."""
-    mains = [camera if camera.sub_clips else replace(camera, clips=()) for camera in cameras]
     subs = [_sub_camera(camera) for camera in cameras]
     sub_contents, _ = identify_files(runner, subs, stage="probe sub streams")
+    # Where every sub file is far too small, the main files are not even probed.
+    least = settings.activity.pixels * 0.9
+    large = {
+        s for s, each in sub_contents.items() if each.probe and each.probe.width * each.probe.height > least
+    }
+    mains = [c if any(sub.source in large for sub in c.sub_clips) else replace(c, clips=()) for c in cameras]
     contents, _ = identify_files(runner, mains, stage="probe main streams", is_skimmed=True)
     planned = [
         packed(list(_parts(camera, contents, sub_contents, settings)), settings.decode) for camera in mains

@@ -84,12 +84,12 @@ def _check(pair: Pair, whole: Sampled, span: Span) -> _Check:
     rows = np.flatnonzero((times >= start - 2 * SEARCH_SECONDS) & (times < end + 2 * SEARCH_SECONDS))
     times, greys = times[rows], np.array([grey(whole.frames[row]) for row in rows])
     moving, counted = motion(greys)
-    moving[(times < start - SEARCH_SECONDS) | (times > end + SEARCH_SECONDS)] = 0
+    first, last = max(start - SEARCH_SECONDS, 0), min(end + SEARCH_SECONDS, pair.main_probe.seconds)
+    moving[(times < first) | (times >= last)] = 0
     if moving.max(initial=0) < LEAST_PIXELS:
         spots = np.linspace(start, end, 2 * math.ceil((end - start) / _SPOT_SECONDS) + 1)[1::2]
         return _Check(times, greys, counted, times[:0], spots.tolist())
-    inside = times.clip(0, pair.main_probe.seconds - _EPSILON_SECONDS)
-    return _Check(times, greys, counted, inside[2 * moving >= moving.max()], [inside[moving.argmax()]])
+    return _Check(times, greys, counted, times[2 * moving >= moving.max()], [times[moving.argmax()]])
 
 
 def _main_pictures(

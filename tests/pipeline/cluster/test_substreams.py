@@ -1,6 +1,7 @@
 """A sub stream is analyzed in place of the main one only where that changes nothing."""
 
 import json
+import os
 import shutil
 
 import av
@@ -41,8 +42,13 @@ def main(frames, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def alone(main, client, tmp_path_factory):
-    keyframes = analyze(main, tmp_path_factory.mktemp("alone"), client).summarize().keyframes
+def whole(main, client, tmp_path_factory):
+    return analyze(main, tmp_path_factory.mktemp("alone"), client)
+
+
+@pytest.fixture(scope="module")
+def alone(whole):
+    keyframes = whole.summarize().keyframes
     assert len(keyframes) == 2
     return keyframes
 
@@ -82,11 +88,15 @@ def clocked(frames):
         yield cv2.putText(frame.copy(), f"09:00:{number // RATE:02}", (240, 20), 0, 0.6, (255,) * 3, 2)
 
 
-def test_the_copy_is_analyzed_and_pictures_come_from_the_main_stream(main, frames, alone, saboteur, tmp_path):
+def test_the_copy_is_analyzed_and_pictures_come_from_the_main_stream(
+    main, frames, whole, alone, saboteur, tmp_path
+):
     footage = with_sub(main, tmp_path / "footage", frames)
     analysis = analyze(footage, tmp_path / "store")
     assert saboteur.decoded() == ["footage/" + NAME.format("_sub", 0)]
     assert_as_alone(analysis, alone)
+    heights = [tracks.quality.max() for tracks in (analysis.result.tracks, whole.result.tracks)]
+    assert heights[0] == pytest.approx(heights[1], rel=0.15)
     analysis.summarize().save(tmp_path / "out", progress=False)
     assert {Image.open(path).size for path in (tmp_path / "out/keyframes").iterdir()} == {MAIN}
     assert "_sub" not in json.dumps(json.loads((tmp_path / "out/summary.json").read_text())["keyframes"])
@@ -140,6 +150,53 @@ def test_the_main_stream_is_analyzed_if_the_copy_will_not_do(main, frames, alone
     analysis = analyze(footage, tmp_path / "store", client)
     assert [k.id for k in analysis.summarize().keyframes] == [k.id for k in alone]
     assert seconds_from_main(analysis) == pytest.approx(40) and not analysis.problems
+
+
+def cut(folder, mark, pictures, seconds, size=MAIN):
+    folder.mkdir(exist_ok=True)
+    for second in range(0, len(pictures) // RATE, seconds):
+        part = pictures[second * RATE : (second + seconds) * RATE]
+        small = (cv2.resize(picture, size, interpolation=cv2.INTER_AREA) for picture in part)
+        write_video(folder / NAME.format(mark, second), small, rate=RATE, gop=2 * RATE)
+
+
+def test_the_two_streams_may_be_cut_at_different_times(frames, alone, client, tmp_path):
+    cut(tmp_path / "footage", "", frames, 10)
+    cut(tmp_path / "footage", "_sub", frames, 15, SUB)
+    analysis = analyze(tmp_path / "footage", tmp_path / "store", client)
+    assert_as_alone(analysis, alone)
+    assert seconds_from_main(analysis) == 0
+
+
+def test_a_still_copy_is_not_trusted_beside_one_that_is_out_of_step(frames, alone, client, tmp_path):
+    """The visit falls between the main stream's compared frames, and the copy shows it a file later."""
+    middle = int((alone[0].start + alone[0].end) / 2 * RATE)
+    still, visit = frames[:1] * 200, frames[:1] * 20 + frames[middle - 20 : middle + 20] + frames[:1] * 140
+    cut(tmp_path / "footage", "", visit + still, 20)
+    cut(tmp_path / "footage", "_sub", still + visit, 20, SUB)
+    analysis = analyze(tmp_path / "footage", tmp_path / "store", client)
+    assert seconds_from_main(analysis) == pytest.approx(40)
+    assert [keyframe.time < 7 for keyframe in analysis.summarize().keyframes] == [True]
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".h264"], ids=["indexed", "raw"])
+def test_a_long_file_is_served_minute_by_minute(frames, alone, client, tmp_path, suffix):
+    long, name = frames[:1] * 200 + frames * 2 + frames[-1:] * 200, NAME.replace(".mp4", suffix)
+    write_video(tmp_path / name.format("", 0), long, rate=RATE, gop=50)
+    small = (cv2.resize(picture, SUB, interpolation=cv2.INTER_AREA) for picture in long[:1] * 6 + long)
+    write_video(tmp_path / name.format("_sub", 0), small, rate=RATE, gop=30)
+    analysis = analyze(sorted(tmp_path.iterdir()), tmp_path / "store", client)
+    assert seconds_from_main(analysis) == 0 and np.diff(analysis.times("door")).max() <= 1.01
+    starts = sorted(keyframe.start + delay for keyframe in alone for delay in (20, 60))
+    assert sorted(k.start for k in analysis.summarize().keyframes) == pytest.approx(starts, abs=0.3)
+
+
+def test_a_main_file_that_is_cut_short_is_still_a_problem(main, frames, client, tmp_path):
+    footage = with_sub(main, tmp_path / "footage", frames)
+    write_video(footage / main.name, frames, rate=RATE, gop=20, container_options={"movflags": "faststart"})
+    os.truncate(footage / main.name, (footage / main.name).stat().st_size * 3 // 4)
+    [problem] = analyze(footage, tmp_path / "store", client).problems
+    assert problem.file == str(footage / main.name)
 
 
 def test_with_no_wall_clock_a_file_without_a_copy_is_decoded(main, frames, client, tmp_path):
