@@ -90,8 +90,7 @@ def _run(request: Request, runner: Runner) -> str:
         )
         # An analysis that had to do without some close frames is not what the next run should find.
         key = digest(key, found.problems) if found.problems else key
-        absent: dict[str, Any] = {kind: {} for kind in kinds_of("table") if kind != "analyses"}
-        write_result(store, key, overview, found.ranking, **absent | found.tables)
+        write_result(store, key, overview, found.ranking, **found.tables)
     store.set_latest(key)
     return key
 

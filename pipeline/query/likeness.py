@@ -25,6 +25,7 @@ def _descriptors(result: Result, tracks: NamedTracks, by_model: bool, in_grey: b
     sure = np.flatnonzero(tracks.subject)
     if by_model:
         own = result.columns("recognitions")["descriptor"][recognition_rows(result, tracks)[sure]]
+        sure, own = sure[own.any(axis=1)], own[own.any(axis=1)]  # or all who lack one would look alike
     else:
         own = without_colour(tracks.looks[sure]) if in_grey else tracks.looks[sure]
     every = np.zeros((len(tracks.id), own.shape[1]), np.float32)

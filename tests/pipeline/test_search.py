@@ -19,6 +19,7 @@ import mvsum
 from mvsum.cli.main import commands
 from mvsum.model.cameras import Area, Problem
 from mvsum.prune import prune
+from mvsum.synthetic.network import make_network
 
 RED, BLUE, GREEN, WHITE, GREY = (200, 30, 30), (30, 60, 190), (30, 150, 50), (235,) * 3, (120,) * 3
 LEFT, RIGHT = (0.05, 0.2, 0.25, 0.8), (0.7, 0.3, 0.9, 0.9)
@@ -244,6 +245,12 @@ def test_a_recognizers_descriptors_replace_colours(tmp_path):
     assert nearest(analysis, 0, cameras="gate") == 2
 
 
+def test_those_whom_a_recognizer_could_not_describe_are_not_alike(tmp_path):
+    whos = [(0, Who(kind="person", descriptor=d)) for d in [(0, 0), (0, 0), (1, 0), (1, 0.2)]]
+    table = one_by_one(tmp_path, whos).search(like=f"s{subject_id(0):012x}")
+    assert [row["resemblance"] for row in table] == [1, 0, 0, 0]
+
+
 def test_colours_get_their_names(tmp_path):
     swatches = {
         "black": [(15, 15, 18), (45, 45, 50)],
@@ -372,9 +379,6 @@ def test_the_command_prints_text_json_and_csv(tmp_path):
 
 
 def test_the_docs_search_runs(tmp_path, monkeypatch, capsys):
-    """On real video, with the page's network file."""
-    from mvsum.synthetic.network import make_network
-
     page = (Path(__file__).parents[2] / "docs/search.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     make_network(tmp_path / "in", cameras=1, seconds=40, events=2, rate=5)
