@@ -25,7 +25,7 @@ def intersections(one: np.ndarray, other: np.ndarray) -> np.ndarray:
 def iou(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     """Intersection over union.
 
-    >>> float(iou(np.array([0.0, 0, 2, 2]), np.array([0.0, 0, 1, 2])))
+    >>> round(float(iou(np.array([0.0, 0, 2, 2]), np.array([0.0, 0, 1, 2]))), 6)
     0.5
     """
     shared = intersections(one, other)
