@@ -71,10 +71,13 @@ def recognize(
         return Recognized(gathered)
     cameras, problems = list(map(_begun, plans, gathered)), set[Problem]()
 
-    def step(stage: str, kind: str, function: Shipped, then: Callable[[Store, _Camera], _Camera]) -> None:
+    def step(
+        stage: str, kind: str, function: Shipped | None, then: Callable[[Store, _Camera], _Camera]
+    ) -> None:
         """Show each camera's windows to the function, and go on with those cameras that have tracks."""
         looks = [
-            plan_looks(kind, function, plan, own.windows) for plan, own in zip(plans, cameras, strict=True)
+            plan_looks(kind, function, plan, own.windows) if function else []
+            for plan, own in zip(plans, cameras, strict=True)
         ]
         problems.update(look_at_all(runner, stage, [look for own in looks for look in own]))
         busy = [number for number, own in enumerate(cameras) if len(own.named.tracks.start)]
@@ -85,9 +88,8 @@ def recognize(
     if recognizer.detector:
         step("recognize", "detections", recognizer.detector, _name)
         step("recognize crowds", "detections", recognizer.detector, _split)
-    if recognizer.describer:
-        cameras = [replace(own, windows=_crops(own.named, DESCRIBED_CROPS)) for own in cameras]
-        step("describe", "descriptors", recognizer.describer, _rejoin)
+    cameras = [replace(own, windows=_crops(own.named, DESCRIBED_CROPS)) for own in cameras]
+    step("describe", "descriptors", recognizer.describer, _rejoin)
 
     length = common_length([own.descriptors for own in cameras if own.descriptors is not None])
     set_aside = sum(own.set_aside for own in cameras)
@@ -123,7 +125,7 @@ def _name(store: Store, camera: _Camera) -> _Camera:
     rows = best_rows(boxes, NAMED_CROPS)
     track, moved = boxes.track[rows], boxes.box[rows]
     names = name_tracks(found, track[found.window], fits(found, moved), len(tracks.start))
-    tracks = replace(tracks, score=rescored(tracks, names, found, track, moved, is_seen))
+    tracks = replace(tracks, score=rescored(tracks, names, found, track, moved, is_seen, camera.view.second))
     names.score[np.bincount(track, is_seen) == 0] = np.nan
     is_merged = (np.bincount(track, hold_several(found, moved)) > 0) & (tracks.score >= SURE)
     times = crowd_times(tracks, boxes, is_merged | are_crowded(tracks, boxes), camera.view.second)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mvsum.tasks.boxes import areas, containment, intersections, iou
+from mvsum.tasks.boxes import areas, intersections, iou
 from mvsum.tasks.recognition.windows import LABEL_BYTES, Found
 from mvsum.tasks.tables import groups
 from mvsum.tasks.tracking.tables import SURE, Boxes, Tracks
@@ -13,9 +13,9 @@ VEHICLE = 2
 """Its index among the kinds."""
 LIKELY = 0.5
 """The score from which a detection counts."""
-CLEAR = 0.55
-"""The score from which a track is a subject whatever the detector says."""
-_MATCH_IOU = 0.25
+CLEAR_SCORE, CLEAR_SECONDS, CLEAR_BODIES = 0.7, 3.0, 1.0
+"""A track that scores, lasts or goes this much is a subject whatever the detector says."""
+_MATCH_IOU = 0.2
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ def best_rows(boxes: Boxes, count: int) -> np.ndarray:
 def fits(found: Found, moved: np.ndarray) -> np.ndarray:
     """How well each detection fits what `moved` in its window, from 0 to 1.
 
-    What moved may be half a body, or a body and its shadow, so one box inside the other counts too.
+    What moved may be a body and its shadow, so a box inside it counts for more than its overlap.
     """
     own = moved[found.window]
     overlap = iou(found.box, own)
-    fit = np.where(containment(found.box, own) > 0.8, np.sqrt(overlap), overlap)
+    fit = np.where(intersections(found.box, own) > 0.8 * areas(found.box), np.sqrt(overlap), overlap)
     return np.where((fit >= _MATCH_IOU) & (found.score >= LIKELY), fit, 0)
 
 
@@ -75,19 +75,29 @@ def name_tracks(found: Found, track: np.ndarray, weight: np.ndarray, count: int)
 
 
 def rescored(
-    tracks: Tracks, names: Names, found: Found, track: np.ndarray, moved: np.ndarray, is_seen: np.ndarray
+    tracks: Tracks,
+    names: Names,
+    found: Found,
+    track: np.ndarray,
+    moved: np.ndarray,
+    is_seen: np.ndarray,
+    second: float,
 ) -> np.ndarray:
     """The tracks' scores, given what was found in the windows around what `moved` in each `track`.
 
     A doubtful track is a subject if most of its crops show just one. A weak track in which nothing is found
     becomes doubtful. A clear one stays, since detectors miss what is small, dark or new to them.
     """
+    bodies = np.linalg.norm(tracks.heading, axis=1) / tracks.height
     exact = (found.kind > 0) & (found.score >= 0.9) & (iou(found.box, moved[found.window]) > 0.5)
     is_shown = np.bincount(found.window[exact], minlength=len(track)) > 0
     is_subject = np.bincount(track, is_shown) > np.bincount(track) / 2
     # Passing light also outlines a parked car.
-    is_subject &= (names.kind != VEHICLE) | (np.linalg.norm(tracks.heading, axis=1) > tracks.height / 2)
-    is_nothing = (names.kind == 0) & (np.bincount(track, ~is_seen) == 0) & (tracks.score < CLEAR)
+    is_subject &= (names.kind != VEHICLE) | (bodies > 0.5)
+    is_nothing = (names.kind == 0) & (np.bincount(track, ~is_seen) == 0) & (tracks.score < CLEAR_SCORE)
+    is_nothing &= (
+        (tracks.end - tracks.start < CLEAR_SECONDS * second) & (bodies < CLEAR_BODIES) & ~tracks.monochrome
+    )
     score = np.where(is_subject, np.maximum(tracks.score, names.score), tracks.score)
     return np.where(is_nothing & (score >= SURE), 0.99 * SURE, score).astype(np.float32)
 

@@ -147,4 +147,6 @@ def _unlike(crops: np.ndarray, track: np.ndarray, a: np.ndarray, b: np.ndarray) 
     own = [crops[rows] for rows in groups(track)]
     within = np.concatenate([1 - (each @ each.T)[np.triu_indices(len(each), 1)] for each in own])
     usual = max(float(np.median(within)) if len(within) else 0, 1e-3)
-    return np.array([1 - (own[i] @ own[j].T).max() for i, j in zip(a, b, strict=True)]) / usual
+    distances = np.array([1 - (own[i] @ own[j].T).max() for i, j in zip(a, b, strict=True)])
+    is_described = np.bincount(track, crops.any(axis=1)) > 0
+    return np.where(is_described[a] & is_described[b], distances / usual, 1)

@@ -43,14 +43,23 @@ def detected(window, box, kind=PERSON, colour=0):
 
 
 @pytest.mark.parametrize(
-    ("score", "is_found", "is_seen", "is_subject"),
-    [(0.3, 1, 1, 1), (0.3, 0, 1, 0), (0.52, 1, 1, 1), (0.52, 0, 1, 0), (0.52, 0, 0, 1), (0.6, 0, 1, 1)],
+    ("score", "seconds", "way", "is_found", "is_seen", "is_subject"),
+    [
+        (0.3, 2, 0.1, True, True, True),
+        (0.3, 2, 0.1, False, True, False),
+        (0.6, 2, 0.1, True, True, True),
+        (0.6, 2, 0.1, False, True, False),
+        (0.6, 2, 0.1, False, False, True),
+        (0.8, 2, 0.1, False, True, True),
+        (0.5, 5, 0.1, False, True, True),
+        (0.5, 2, 0.6, False, True, True),
+    ],
 )
-def test_only_a_weak_track_that_was_seen_to_be_nothing_is_demoted(score, is_found, is_seen, is_subject):
-    named, track, moved = walkers((0, 5, 0.1, 0.6), score=score), np.zeros(3, int), box_at([0.1, 0.3, 0.5])
+def test_only_a_weak_track_that_shows_nothing_is_demoted(score, seconds, way, is_found, is_seen, is_subject):
+    named, track, moved = walkers((0, seconds, 0, way), score=score), np.zeros(3, int), box_at([0.1] * 3)
     found = detected(range(3 * is_found), moved[: 3 * is_found])
     names = name_tracks(found, track[found.window], fits(found, moved), 1)
-    [after] = rescored(named.tracks, names, found, track, moved, np.full(3, bool(is_seen)))
+    [after] = rescored(named.tracks, names, found, track, moved, np.full(3, is_seen), 1.0)
     assert (after >= SURE) == is_subject and names.kind[0] == PERSON * is_found
 
 
@@ -58,7 +67,7 @@ def test_light_on_a_parked_car_is_not_promoted():
     named, track, moved = walkers((0, 5, 0.1, 0.1), score=0.3), np.zeros(3, int), box_at([0.1] * 3)
     found = detected(range(3), moved, VEHICLE)
     names = name_tracks(found, track, fits(found, moved), 1)
-    assert rescored(named.tracks, names, found, track, moved, np.ones(3, bool))[0] < SURE
+    assert rescored(named.tracks, names, found, track, moved, np.ones(3, bool), 1.0)[0] < SURE
 
 
 def test_whole_frames_are_wanted_only_while_tracks_that_touch_are_about():
@@ -92,6 +101,11 @@ def test_rejoining(second, colours, breaks, count):
     view, crops = Viewpoint(VIEW.size, 270, 1.0, np.array(breaks)), np.array([[1, 0], [0.8, 0.6]] * 2)
     joined, descriptors = rejoin(named, named.boxes, crops, np.array([0, 0, 1, 1]), view)
     assert len(joined.tracks.start) == len(descriptors) == count
+
+
+def test_tracks_are_rejoined_with_no_describer():
+    named = walkers((0, 4, 0.1, 0.5), (5, 8, 0.6, 0.9))
+    assert rejoin(named, named.boxes, np.zeros((2, 0)), np.arange(2), VIEW)[1].shape == (1, 0)
 
 
 def test_descriptors_keep_apart_those_whom_colours_would_join():
