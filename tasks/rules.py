@@ -39,9 +39,11 @@ STACK_GAP = 0.25
 
 SAME_LOOKS = 0.2
 """σ of the Hellinger distance between two sights of one subject in one view."""
+OTHER_LOOKS = 0.68
+"""A track whose looks change by this distance, at once and for good, has passed to someone else."""
 JOIN_NATS = 6.5
 """How far, as a log proximity, a fragment may be from another that it continues."""
-SURE_JOIN_NATS = 2.5
+SURE_JOIN_NATS = 3.0
 """And how much further if both are subjects, since those do not vanish in mid-picture."""
 EDGE_NATS = 2.5
 """Less is allowed after leaving the picture, where the next to enter may be anyone."""
@@ -57,12 +59,16 @@ TRAVEL = 0.6
 """A subject moves this many bodies. Webs, flags, doors, screens and patches of sun go nowhere."""
 CLUTTER_TRAVEL = 0.1
 """And further by this times the square of how many things of its size go nowhere: some raindrops slide."""
-UNREST_TRAVEL = 4.0
-"""And further by this times the share of the time that its place is astir: a balloon sways on its string."""
-SHARP_OUTLINE = 0.4
+UNREST_TRAVEL = 30.0
+"""And by this times the square of how often its place is astir: waves run, and balloons sway."""
+CROWD = 2
+"""Among this many subjects at once, less is asked of a figure of their shape and size."""
+SHARP_OUTLINE = 0.17
 """A subject differs at its outline by this share of what it does inside. Light and shade fade out."""
 SHOWS_THROUGH = 0.5
 """The background's texture does not correlate this well with a subject's, as it does under light."""
+FAINTEST = 1.5
+"""A subject differs by this many thresholds, and more if it is full of holes, as a web is."""
 THINNEST_PIXELS = 6.0
 """Threads, tape and specks are thinner."""
 FLATTEST = 3.5
@@ -74,13 +80,13 @@ IN_FILE_SLIP = 0.35
 
 # Subjects and events
 
-ACROSS_LOOKS = 0.17
+ACROSS_LOOKS = 0.19
 """σ of the Hellinger distance between one subject's looks in two cameras, beyond what an angle makes."""
 GROUND_BODIES = 0.25
 """Where two cameras see one ground, a subject's feet in one land this near to its feet in the other."""
 RELATED_NATS = 4.0
 """The evidence, beyond what other lags give by chance, that two cameras see the same subjects."""
-TIMING_ODDS = 1.0
+TIMING_ODDS = 2.0
 """The most that being seen at once says for two tracks being one subject."""
 SAME_SUBJECT = 0.4
 """Two cameras' tracks are one subject if SLH pairs them off at least this strongly."""

@@ -44,7 +44,7 @@ class Watching:
     """For how long each sample stands."""
     recording: np.ndarray
     triggered: np.ndarray
-    """For each sample, the length of its recording if that is short and one of several; else infinity."""
+    """For each sample, the length of its recording if that is short; else infinity."""
     size: tuple[int, int]
     """Of close frames."""
     regions: tuple[tuple[Region, ...], tuple[Region, ...]]
@@ -94,7 +94,7 @@ def plan_camera(number: int, camera: Camera, line: Timeline, settings: Settings)
     recording = np.append(0, np.cumsum(apart | (line.time[1:] - line.end[:-1] > 0.5)))[: len(line.time)]
     seconds = (line.end - line.time).round(3)
     lengths = np.bincount(recording, seconds).round(1)
-    triggered = np.where((lengths < rules.TRIGGERED_SECONDS) & (len(lengths) > 1), lengths, np.inf)[recording]
+    triggered = np.where(lengths < rules.TRIGGERED_SECONDS, lengths, np.inf)[recording]
     size, work = close_size(*line.size, settings.activity.pixels), []
     for stretch in plan_stretches(camera, line):
         rows = slice(stretch.first_sample, stretch.first_sample + len(stretch.times))
@@ -136,7 +136,7 @@ def watch(store: Store, work: Watching) -> Unreadable | None:
     seen = glance(frames, work.seconds / work.second, work.recording, watched, level)
     starts_shot = np.append(False, np.diff(seen.view) != 0)
     if (is_moving := seen.view == MOVING).any():
-        starts_shot |= work.starts_shot(frames) & is_moving
+        starts_shot |= (work.starts_shot(frames) | (np.diff(work.recording, prepend=0) != 0)) & is_moving
     if not store.has("sights", work.sights_key):
         try:
             found = detect(_close_look(work, seen, frames), mask(*work.regions, *work.size[::-1]), level)
@@ -159,7 +159,7 @@ def watch(store: Store, work: Watching) -> Unreadable | None:
 def _close_look(work: Watching, seen: Glance, samples: np.ndarray) -> Iterator[Frame]:
     """The close frames of what changed in the stretch, and enough around them to learn a background."""
     stretch, second, numbers = work.stretch, work.second, np.arange(len(work.seconds))
-    changed = worth_a_look(seen, work.recording, np.isfinite(work.triggered))
+    changed = worth_a_look(seen, work.recording, np.isfinite(work.triggered) & work.recording.any())
     examined = (
         changed & (numbers >= stretch.own.start - SEAM_SAMPLES) & (numbers < stretch.own.stop + SEAM_SAMPLES)
     )
@@ -174,7 +174,9 @@ def _close_look(work: Watching, seen: Glance, samples: np.ndarray) -> Iterator[F
     ]
     context = changed & ~examined & (clock[:-1] > first) & (clock[:-1] < last)
     context &= (numbers % CONTEXT_STEP == 0) | (work.triggered < CONTEXT_STEP) | (work.seconds > 2 * second)
-    lengths = np.where(examined, work.seconds, np.minimum(work.seconds, 2.5 / rate))
+    # A moment of the quiet sample after a change is enough to see that all is still.
+    is_whole = examined & (np.append(examined[1:], False) | (seen.change > 0) | np.isfinite(work.triggered))
+    lengths = np.where(is_whole, work.seconds, np.minimum(work.seconds, 2.5 / rate))
     # A quiet sample looks like the changing ones on either side of it, as far as its view reaches.
     same = np.diff(seen.view) == 0
     quiet = np.array([(rows.start, rows.stop) for rows in runs(changed[1:] | changed[:-1] | ~same)])

@@ -56,7 +56,7 @@ class Detections:
     strength: np.ndarray
     """Its difference from the background, in thresholds."""
     sharpness: np.ndarray
-    """The step at its outline, as a share of that difference."""
+    """The step at its outline, as a share of the difference inside."""
     is_hole: np.ndarray
     """That outline is the background's, which holds something that has since left."""
     through: np.ndarray
@@ -135,7 +135,9 @@ def _detect(
             (columns.start, rows.start, columns.stop, rows.stop),
             area,
             depth / (cv2.mean(threshold, core)[0] + 1e-3),
-            2 * half_step.mean() / (depth + 1) if len(half_step) else 0,
+            2 * half_step.mean() / (cv2.mean(magnitude(cv2.absdiff(seen, behind)), core)[0] + 1)
+            if len(half_step)
+            else 0,
             len(half_step) and ownership(in_background, in_frame).mean() > rules.GHOST,
             one @ other / (np.sqrt((one @ one) * (other @ other)) + 1),
             cv2.mean(moved, body)[0] / 255,

@@ -16,7 +16,8 @@ from mvsum.tasks.tables import runs
 _STRIDES = (1, 4)
 """Samples are compared this far apart. The longer shows what creeps."""
 _FEWEST_PIXELS = 3
-_BRIDGED_SAMPLES = 3
+_BRIDGED_SAMPLES = 9
+"""A shorter pause in the changes is examined too, since the subject may only have been faint."""
 _FROZEN = 0.02
 _NEAR = np.ones((7, 7), np.uint8)
 
@@ -44,7 +45,7 @@ def glance(
 ) -> Glance:
     """At YCrCb samples, (n, H, W, 3). Changes count where the (H, W) mask `watched` is true."""
     textures = Textures.of(frames)
-    view = find_views(textures, seconds, recording)
+    view = find_views(frames, textures, seconds, recording)
     change = np.zeros(len(frames), np.float32)
     for rows in runs(np.diff(view) != 0):
         change[rows] = _changes(frames[rows], watched, level)
@@ -67,8 +68,10 @@ def worth_a_look(seen: Glance, recording: np.ndarray, triggered: np.ndarray) -> 
     for rows in runs((np.diff(recording) != 0) | (np.diff(seen.view) != 0)):
         changing = np.flatnonzero((seen.change[rows] > 0) | triggered[rows])
         if seen.view[rows.start] != MOVING and len(changing):
-            for burst in runs(np.diff(changing) > _BRIDGED_SAMPLES + 2):
+            for burst in runs(np.diff(changing) > _BRIDGED_SAMPLES):
                 look[rows][max(changing[burst.start] - 1, 0) : changing[burst.stop - 1] + 2] = True
+    # The camera sets off for its next view some time after the last sample of this one.
+    look[:-1] &= (np.diff(seen.view) == 0) | (np.diff(recording) != 0)
     return look
 
 

@@ -65,7 +65,9 @@ class Textures:
         return stayed.sum(axis=2).max(axis=1) >= np.maximum(rules.IN_PLACE * fewer, _FEWEST_TILES - 1)
 
 
-def find_views(textures: Textures, seconds: np.ndarray, recording: np.ndarray) -> np.ndarray:
+def find_views(
+    frames: np.ndarray, textures: Textures, seconds: np.ndarray, recording: np.ndarray
+) -> np.ndarray:
     """A number for the fixed view that each sample shows, or MOVING in edited and hand-held video.
 
     `seconds` is how long each sample stands for.
@@ -83,10 +85,22 @@ def find_views(textures: Textures, seconds: np.ndarray, recording: np.ndarray) -
             and lasts[home].sum() > lasts.sum() / 3
         ):
             own[:] = own[home[0]]
+        # Before a bare wall, the only features are the subject's.
+        luma = frames[rows, ::6, ::6, 0]
+        if (
+            np.quantile(
+                (np.abs(luma - np.median(luma[:: 1 + len(luma) // 16], axis=0)) < 5).mean(axis=(1, 2)), 0.1
+            )
+            > 0.85
+        ):
+            own[:] = own[home[0]]
         holds = runs(np.diff(own) != 0)
         lengths = np.array([lasts[hold].sum() for hold in holds])
         totals = np.bincount(own, lasts)[[own[hold.start] for hold in holds]]
-        held = (lengths >= rules.HOLD_SECONDS) | (totals >= 0.5 * lasts.sum())
+        # A tripod's shot in a film is held too, but it is of someone, and a patrol's is mostly of nothing.
+        same = np.append((np.abs(np.diff(luma.astype(np.int16), axis=0)) < 8).mean(axis=(1, 2)), 1)
+        is_watch = (totals >= 2.5 * rules.HOLD_SECONDS) | [np.median(same[hold]) > 0.95 for hold in holds]
+        held = (lengths >= rules.HOLD_SECONDS) & is_watch | (totals >= 0.5 * lasts.sum())
         is_fixed = lengths[held].sum() >= rules.FIXED_SHARE * lasts.sum()
         for stretch in runs(np.diff(held) != 0):
             # A patrol's pan is neither a view nor a shot, but a camera that roams for longer films one.
@@ -154,7 +168,8 @@ def find_outages(textures: Textures, view: np.ndarray, seconds: np.ndarray) -> n
     """The samples that are BLANK, however briefly, and the one at which the camera was MOVED."""
     outage = np.zeros(len(view), np.uint8)
     # A burnt-in clock and its caption stay in a few tiles of a covered lens.
-    count = textures.textured.sum(axis=1)
+    tiles = textures.fine.reshape(len(view), _TILES[1], -1, _TILES[0], _SIZE[0] // _TILES[0])
+    count = (tiles.std(axis=(2, 4)) > 0.45).sum(axis=(1, 2))
     blank = count < max(_FEWEST_TILES, 0.25 * np.percentile(count, 95))
     outage[blank] = Outage.BLANK
     holds = [

@@ -16,8 +16,6 @@ _PLACE, _DRIFT, _GROWTH, _TURN = 0.35, 0.55, 0.45, 0.45
 _COAST_SECONDS = 1.5
 """A velocity predicts about this far ahead."""
 
-UNSURE, GOES = 2.0, 0.3
-WAIT, CROWD = 0.5, 0.4
 Pairs = tuple[np.ndarray, np.ndarray]
 
 
@@ -101,8 +99,10 @@ def log_proximity(
     leaves, enters = on_edge(tail, size), on_edge(head, size)
     stays = ~(leaves & enters)  # one who steps out of the picture turns round unseen
     going, coming = parts.velocity[a, 1] / body, parts.velocity[b, 0] / body
-    coast = _COAST_SECONDS * gap / (gap + _COAST_SECONDS) * stays
-    miss = (centres(head) - centres(tail)) / body - (going + coming) / 2 * coast[:, None]
+    # Unseen, it may have slowed, or have gone steadily on behind something.
+    leap, velocity = (centres(head) - centres(tail)) / body, (going + coming) / 2 * stays[:, None]
+    coasts = _COAST_SECONDS * gap / (gap + _COAST_SECONDS), gap
+    miss = np.minimum(*(np.square(leap - velocity * coast[:, None]).sum(axis=1) for coast in coasts))
     pace = (np.linalg.norm(going, axis=1) + np.linalg.norm(coming, axis=1)) / 2
     # One frame of a time lapse shows no velocity, and its subject may have any.
     is_lone = (parts.time[:, 0] == parts.time[:, 1]) & (parts.seconds >= LASTING_SECONDS)
@@ -113,19 +113,24 @@ def log_proximity(
     )
     looks = unit(parts.looks)
     unlike = 2 - np.vecdot(looks[a], looks[b]) - np.vecdot(parts.near_looks[a, 1], parts.near_looks[b, 0])
+    pixels = np.minimum(parts.area[a, 1], parts.area[b, 0])  # a speck takes the colours around it
     growth = np.log(parts.area[a, 1] / parts.area[b, 0]) / _GROWTH / (1 + (leaves | enters))
+    # The picture's edge cuts whoever leaves or enters to any size, so there the usual sizes count.
+    usual = np.linalg.norm(parts.looks, axis=1) / parts.seconds
+    growth = np.where(stays | (gap < 0.7), growth, 2 * np.log(usual[a] / usual[b]) / _GROWTH)
     # A subject of which only a part shows against the background changes its looks and size, but goes on.
     goes_on = (
         are_subjects & (gap < 0.7) & (containment(tail + np.tile(going * body * gap[:, None], 2), head) > 0.5)
     )
     squares = (
-        np.square(miss).sum(axis=1) / spread**2
-        + UNSURE * np.log(spread / _PLACE)
+        miss / spread**2
+        + 1.5 * np.log(spread / _PLACE)
         + np.square(going - coming).sum(axis=1) / (_TURN * (1 + pace) * (1 + gap)) ** 2 * stays
-        + (np.square(growth) + unlike / rules.SAME_LOOKS**2) * np.where(goes_on, GOES, 1)
+        + (np.square(growth) + unlike / rules.SAME_LOOKS**2 * pixels / (pixels + 40))
+        * np.where(goes_on, 0.3, 1)
     )
     # The more others are about, the sooner a newcomer is the better explanation.
     movers = np.sort(parts.time[(parts.travel > 1) & (parts.seconds > LASTING_SECONDS), 0])
     crowd = np.diff(np.searchsorted(movers, parts.time[b, :1] + [-30, 30]))[:, 0]
-    waiting = np.log1p(2 * gap) * (WAIT + CROWD * np.log1p(crowd))
+    waiting = np.log1p(2 * gap) * (0.5 + 0.4 * np.log1p(crowd))
     return -squares / 2 - waiting - rules.EDGE_NATS * (leaves | enters) * np.clip(gap - 0.7, 0, 2)

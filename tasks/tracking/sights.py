@@ -66,7 +66,7 @@ def _quality(
     # A blob that is suddenly wider, or of other colours, has taken in someone else.
     shape = np.log(width / height)
     quality *= np.exp(-np.square((shape - np.quantile(shape, 0.4)) / 0.8))
-    quality *= np.exp(-(1 - looks @ unit(looks.sum(axis=0))) / 0.2)
+    quality *= np.exp(-(1 - looks @ unit(looks.sum(axis=0))) / 0.12)
     for other in subjects:
         if other is not rows and found.time[other[0]] <= times[-1] and found.time[other[-1]] >= times[0]:
             quality *= 1 - 0.7 * np.nan_to_num(
