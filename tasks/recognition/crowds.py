@@ -7,12 +7,13 @@ import numpy as np
 from mvsum.tasks.boxes import areas, at_times, centres, containment, intersections, iou, on_edge, sides
 from mvsum.tasks.features.colours import unit
 from mvsum.tasks.recognition.following import follow
-from mvsum.tasks.recognition.named import Named, Size, Viewpoint, chosen, tabulate, together
+from mvsum.tasks.recognition.named import Named, Size, Viewpoint, chosen, together
 from mvsum.tasks.recognition.naming import name_tracks
 from mvsum.tasks.recognition.windows import Found
 from mvsum.tasks.tables import concatenate, groups, pairs_within, take
 from mvsum.tasks.tracking.sights import CUT_OFF
 from mvsum.tasks.tracking.tables import SURE, Boxes, Tracks
+from mvsum.tasks.tracking.tracks import tabulate
 
 RATE = 3.0
 """Whole frames a second."""

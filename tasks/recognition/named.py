@@ -8,7 +8,7 @@ from mvsum.tasks.features.colours import unit
 from mvsum.tasks.recognition.naming import Names
 from mvsum.tasks.tables import concatenate, groups, take
 from mvsum.tasks.tracking.tables import Boxes, Tracks
-from mvsum.tasks.tracking.tracks import _way
+from mvsum.tasks.tracking.tracks import one_a_frame, tabulate
 
 Size = tuple[int, int]
 
@@ -55,9 +55,7 @@ def together(one: Named, other: Named) -> Named:
 def united(named: Named, label: np.ndarray, size: Size) -> Named:
     """One track for each `label`, which count from 0. It has the name of its longest named member."""
     tracks, members = named.tracks, groups(label)
-    boxes = replace(named.boxes, track=label[named.boxes.track].astype(np.int32))
-    boxes = take(boxes, np.lexsort((-boxes.quality, boxes.start, boxes.track)))
-    boxes = take(boxes, (np.diff(boxes.track, prepend=-1) > 0) | (np.diff(boxes.start, prepend=0) > 1e-6))
+    boxes = one_a_frame(replace(named.boxes, track=label[named.boxes.track].astype(np.int32)))
     weight = np.bincount(named.boxes.track)
     first = np.array(
         [rows[(weight[rows] * (1 + 1e6 * (named.names.kind[rows] > 0))).argmax()] for rows in members]
@@ -66,30 +64,4 @@ def united(named: Named, label: np.ndarray, size: Size) -> Named:
     looks = np.array([weight[rows] @ unit(tracks.looks[rows]) for rows in members])
     return Named(
         tabulate(boxes, score, looks, tracks.monochrome[first], size), boxes, take(named.names, first)
-    )
-
-
-def tabulate(
-    boxes: Boxes, score: np.ndarray, looks: np.ndarray, monochrome: np.ndarray, size: Size
-) -> Tracks:
-    """The tracks that these boxes make. `size` is that of the close frames."""
-    own = groups(boxes.track)
-    best = np.array([rows[boxes.quality[rows].argmax()] for rows in own])
-    pixels = replace(boxes, box=boxes.box * np.tile(size, 2))
-    ways = np.array([_way(take(pixels, rows), size) for rows in own], np.float32)
-    return Tracks(
-        camera=boxes.camera[best],
-        start=boxes.start[[rows[0] for rows in own]],
-        end=boxes.end[[rows[-1] for rows in own]],
-        time=boxes.start[best],
-        box=boxes.box[best],
-        quality=boxes.quality[best],
-        score=score.astype(np.float32),
-        looks=(unit(looks) * 255 * 3**0.5).clip(0, 255).astype(np.uint8),
-        monochrome=monochrome,
-        heading=ways[:, :2],
-        pace=ways[:, 2],
-        straightness=ways[:, 3],
-        height=ways[:, 4],
-        foot=ways[:, 5],
     )

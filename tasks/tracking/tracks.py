@@ -52,29 +52,45 @@ def gather_tracks(
     every = replace(
         every, track=chain[every.track].astype(np.int32), quality=every.quality * np.float32(scale)
     )
-    every = take(every, np.lexsort((-every.quality, every.start, every.track)))
-    every = take(every, (np.diff(every.track, prepend=-1) > 0) | (np.diff(every.start, prepend=0) > 1e-6))
-    best = np.array([rows[every.quality[rows].argmax()] for rows in groups(every.track)])
-    ways = np.array([_way(take(every, rows), size) for rows in groups(every.track)], np.float32)
-    every = replace(every, box=every.box / np.tile(size, 2).astype(np.float32))
-    members, last = groups(chain), np.cumsum(np.bincount(every.track)) - 1
-    tracks = Tracks(
-        camera=every.camera[best],
-        start=every.start[np.append(0, last[:-1] + 1)],
-        end=every.end[last],
-        time=every.start[best],
-        box=every.box[best],
-        quality=every.quality[best],
-        score=np.array([score[rows].max() for rows in members], np.float32),
-        looks=(unit(merge(parts, chain).looks) * 255 * 3**0.5).clip(0, 255).astype(np.uint8),
-        monochrome=np.array([monochrome[rows].mean() > 0.5 for rows in members]),
+    every, members = (
+        one_a_frame(replace(every, box=every.box / np.tile(size, 2).astype(np.float32))),
+        groups(chain),
+    )
+    score = np.array([score[rows].max() for rows in members])
+    monochrome = np.array([monochrome[rows].mean() > 0.5 for rows in members])
+    return tabulate(every, score, merge(parts, chain).looks, monochrome, size), every
+
+
+def one_a_frame(boxes: Boxes) -> Boxes:
+    """In order, with each track's best box where it has several in a frame."""
+    boxes = take(boxes, np.lexsort((-boxes.quality, boxes.start, boxes.track)))
+    return take(boxes, (np.diff(boxes.track, prepend=-1) > 0) | (np.diff(boxes.start, prepend=0) > 1e-6))
+
+
+def tabulate(
+    boxes: Boxes, score: np.ndarray, looks: np.ndarray, monochrome: np.ndarray, size: tuple[int, int]
+) -> Tracks:
+    """The tracks that these boxes make. `size` is that of the close frames."""
+    own = groups(boxes.track)
+    best = np.array([rows[boxes.quality[rows].argmax()] for rows in own])
+    pixels = replace(boxes, box=(boxes.box * np.tile(size, 2)).round(3))
+    ways = np.array([_way(take(pixels, rows), size) for rows in own], np.float32)
+    return Tracks(
+        camera=boxes.camera[best],
+        start=boxes.start[[rows[0] for rows in own]],
+        end=boxes.end[[rows[-1] for rows in own]],
+        time=boxes.start[best],
+        box=boxes.box[best],
+        quality=boxes.quality[best],
+        score=score.astype(np.float32),
+        looks=(unit(looks) * 255 * 3**0.5).clip(0, 255).astype(np.uint8),
+        monochrome=monochrome,
         heading=ways[:, :2],
         pace=ways[:, 2],
         straightness=ways[:, 3],
         height=ways[:, 4],
         foot=ways[:, 5],
     )
-    return tracks, every
 
 
 def _across_rests(

@@ -5,12 +5,13 @@ import pytest
 
 from mvsum.tasks.features.colours import LOOKS
 from mvsum.tasks.recognition.crowds import are_crowded, crowd_times, split_crowds
-from mvsum.tasks.recognition.named import Named, Viewpoint, tabulate
+from mvsum.tasks.recognition.named import Named, Viewpoint
 from mvsum.tasks.recognition.naming import fits, name_tracks, no_names, rescored
 from mvsum.tasks.recognition.rejoining import rejoin
 from mvsum.tasks.recognition.windows import LABEL_BYTES, Found, around
 from mvsum.tasks.tables import concatenate
 from mvsum.tasks.tracking.tables import SURE, Boxes
+from mvsum.tasks.tracking.tracks import tabulate
 
 VIEW = Viewpoint((480, 270), 270, 1.0, np.zeros(0))
 PERSON, VEHICLE = 1, 2
