@@ -55,10 +55,12 @@ GROUP_PART = 0.2
 """A blob that two others ran into or came out of, each with this share of its area, is no new subject."""
 BRIEFEST_SECONDS = 0.75
 """A subject is followed without a break for this long. Insects and raindrops are gone sooner."""
-TRAVEL = 0.6
-"""A subject moves this many bodies. Webs, flags, doors, screens and patches of sun go nowhere."""
-CLUTTER_TRAVEL = 0.1
-"""And further by this times the square of how many things of its size go nowhere: some raindrops slide."""
+TRAVEL = 0.35
+"""A subject moves this many bodies, and a small one twice that. Webs, doors and patches of sun go nowhere."""
+APPROACH = 3.0
+"""One who grows by a factor of e has come this many bodies nearer."""
+CLUTTER_TRAVEL = 0.25
+"""More is asked, by this times the square of how many others of its size go nowhere: some raindrops slide."""
 UNREST_TRAVEL = 30.0
 """And by this times the square of how often its place is astir: waves run, and balloons sway."""
 CROWD = 2

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mvsum.tasks import rules
 from mvsum.tasks.boxes import areas, centres, sides
 from mvsum.tasks.detection.detect import Detections
 from mvsum.tasks.features.colours import unit
@@ -25,7 +26,7 @@ class Fragments:
     travel: np.ndarray
     """The farthest that it gets from any other place on its way, in bodies."""
     moved: np.ndarray
-    """(n, 2): how far it gets in all, in bodies. Neither counts the leaps between joined fragments."""
+    """(n, 3): how far right, down and nearer it gets. Neither counts the leaps between joined fragments."""
     looks: np.ndarray
     """(n, LOOKS): the sum of its descriptors, the larger sights counting more."""
     time: np.ndarray
@@ -48,10 +49,18 @@ def reduce_chains(found: Detections, chain: np.ndarray, size: tuple[int, int]) -
     looks = unit(found.looks) * np.sqrt(found.area)[:, None]
     waypoints = first[:, None] + (np.linspace(0, 1, _WAYPOINTS) * (count[:, None] - 1)).round().astype(int)
     between = _displacements(found.box[order], found.flow[order], waypoints, size)
+    # One who comes towards the lens stays in place, but grows wider and taller together.
+    logs = np.log(sides(found.box))[order[waypoints]]
+    growth = np.median(logs[:, -3:], axis=1) - np.median(logs[:, :3], axis=1)
+    lasts = np.bincount(chain, found.seconds)
+    nearer = (
+        rules.APPROACH * np.clip(0, growth.min(axis=1), growth.max(axis=1)) * (lasts >= 2 * LASTING_SECONDS)
+    )
+    moved = np.column_stack([between[:, -1, 0], nearer])
     return Fragments(
-        seconds=np.bincount(chain, found.seconds),
-        travel=np.linalg.norm(between, axis=3).max(axis=(1, 2), initial=0),
-        moved=between[:, -1, 0] * (np.bincount(chain, found.seconds) >= LASTING_SECONDS)[:, None],
+        seconds=lasts,
+        travel=np.maximum(np.linalg.norm(between, axis=3).max(axis=(1, 2)), np.linalg.norm(moved, axis=1)),
+        moved=moved * (lasts >= LASTING_SECONDS)[:, None],
         looks=np.add.reduceat(looks[order], first),
         time=found.time[outer],
         recording=found.recording[outer],

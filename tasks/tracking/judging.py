@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mvsum.tasks import rules
 from mvsum.tasks.detection.detect import Detections
 from mvsum.tasks.tables import groups, take
 from mvsum.tasks.tracking.fragments import merge, reduce_chains
@@ -39,7 +38,7 @@ def find_tracks(found: Detections, size: tuple[int, int], triggered: dict[int, f
     # What lies still is a moved chair more often than a subject, whose rests are bridged later.
     motion = np.bincount(tracklet, found.motion) / np.bincount(tracklet)
     is_still = (motion < 0.05) & (parts.travel < 0.3) & (parts.seconds > 2)
-    is_moving = (motion > 0.3) | (parts.travel > rules.TRAVEL)
+    is_moving = (motion > 0.3) | (parts.travel > 0.6)
     chain = join(
         parts,
         size,

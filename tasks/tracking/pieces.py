@@ -99,4 +99,4 @@ def in_file(found: Detections, rows: np.ndarray) -> list[np.ndarray]:
         return [rows]
     count = round(length / rules.IN_FILE_SLIP)
     cuts = np.searchsorted(np.maximum.accumulate(np.cumsum(slip @ way)), np.arange(1, count) * length / count)
-    return [piece for piece in np.split(rows, cuts) if len(piece)]
+    return [piece for piece in np.split(rows, cuts) if found.seconds[piece].sum() > 0.4]

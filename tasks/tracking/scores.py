@@ -36,11 +36,14 @@ def score_chains(
     clutter = mean(_clutter(found, idle))
     unrest = mean(found.unrest)
     # A crowd is its own clutter and unrest, but of larger things than drops and leaves.
-    smallness = np.clip(_SMALL_PIXELS / np.exp(mean(np.log(found.area + 1), found.seconds)), 0.15, 2.5)
-    doubt = rules.CLUTTER_TRAVEL * clutter**2 * smallness + np.minimum(
-        rules.UNREST_TRAVEL * unrest**2 * smallness, 7
-    )
-    goes = np.minimum(chains.travel, 10) / (rules.TRAVEL + doubt + 1e-9)
+    smallness = np.minimum(_SMALL_PIXELS / np.exp(mean(np.log(found.area + 1), found.seconds)), 2.5)
+    needed = rules.TRAVEL * (1 + np.minimum(smallness, 1)) + 1e-9
+    needed += rules.CLUTTER_TRAVEL * np.maximum(clutter - 4, 0) ** 2 * np.clip(smallness, 0.15, 1.5)
+    astir = np.minimum(rules.UNREST_TRAVEL * unrest**2 * smallness, 7)
+    # A road is always astir too, but what keeps to one way for seconds is no wave.
+    steady = np.zeros(count)
+    np.maximum.at(steady, chain, np.linalg.norm(parts.moved, axis=1) * (parts.seconds >= 2))
+    goes = np.maximum(np.minimum(chains.travel, 10) / (needed + astir), steady / (needed + 1.5))
     # Frames that come seldom show no way, and an animal that set off a trap may graze through its clip.
     lengths = np.array([triggered.get(each, np.inf) for each in chains.recording[:, 0].tolist()])
     motion, is_slow = mean(found.motion, found.area), mean(found.seconds) > SLOW_FRAME_SECONDS
@@ -79,7 +82,7 @@ def score_chains(
         & (clutter < 5)
     )
     as_peer = np.minimum.reduce(
-        [solid, chains.travel / (0.8 * rules.TRAVEL + 1e-9), lasts**3, np.full(count, 1.1)]
+        [solid, chains.travel / (1.3 * rules.TRAVEL + 1e-9), lasts**3, np.full(count, 1.1)]
     )
     least = np.maximum(least, np.where(is_peer, as_peer, 0)).clip(0)
     return least / (1 + least)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mvsum.tasks import rules
 from mvsum.tasks.boxes import at_times, containment, on_edge, sides
 from mvsum.tasks.detection.detect import Detections
 from mvsum.tasks.features.colours import unit
@@ -12,7 +13,7 @@ from mvsum.tasks.tracking.judging import Judged
 from mvsum.tasks.tracking.tables import SURE
 
 _STILL = 0.12
-"""The share of a subject that changes from frame to frame while it rests."""
+"""The share of a resting subject that changes in a frame. It may fidget more if it looks the same."""
 CUT_OFF = 0.45
 """The worth of a frame whose subject the picture's edge cuts, beside one that shows it whole."""
 
@@ -46,7 +47,11 @@ def sights_of(found: Detections, tracks: list[Judged], size: tuple[int, int]) ->
             near = slice(
                 *np.searchsorted(found.time, np.sort(found.time[row] + direction * np.array([-0.4, 1.5])))
             )
-            still = (found.motion[near] < _STILL) & (found.area[near] > 0.15 * found.area[row])
+            alike = unit(found.looks[near]) @ unit(found.looks[row]) > 1 - 2 * rules.SAME_LOOKS**2
+            still = (found.motion[near] < _STILL * (1 + 3 * alike)) & (
+                found.area[near] > 0.15 * found.area[row]
+            )
+            still &= (found.time[near] - found.time[row]) * direction > 0
             rests[row] = np.count_nonzero(still & (containment(found.box[near], found.box[row]) > 0.5)) > 1
     return take(
         Sights(**columns(found), track=number, score=score, rests=rests, quality=quality), number >= 0

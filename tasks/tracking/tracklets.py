@@ -1,7 +1,6 @@
 """Follow detections from frame to frame, for as long as there is no doubt which is which."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from mvsum.tasks import rules
 from mvsum.tasks.boxes import areas, centres, sides
@@ -20,6 +19,8 @@ _GROWTH = np.array([0.27, 0.2])
 
 def follow(found: Detections) -> np.ndarray:
     """The tracklet of each detection, numbered in the order in which they begin."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and quiet footage never needs it
+
     count = len(found.time)
     tracklet, age, velocity = np.zeros(count, np.intp), np.zeros(count), np.zeros((count, 2))
     place, looks, body = centres(found.box), unit(found.looks), 1.4 * np.sqrt(areas(found.box)) + 4
