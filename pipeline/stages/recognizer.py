@@ -77,8 +77,9 @@ def _pinned(name: str, report: Progress) -> Model:
     try:
         return Model(name, Model(name).folder().name)
     except Exception as error:
+        cause = one_line(error).partition(". ")[0]
         raise MvsumError(
-            f"{name} is no folder, and cannot be fetched from Hugging Face ({one_line(error):.160});"
+            f"{name} is no folder, and cannot be fetched from Hugging Face ({cause});"
             " check the name and the connection, or give a copy of the model as --model FOLDER"
         ) from error
 

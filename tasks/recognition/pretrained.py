@@ -13,6 +13,8 @@ INSTALL = 'recognition needs more packages: pip install "mvsum[recognize]"'
 LEAST_SCORE = 0.3
 _GPU_BYTES = 2 << 30
 """A process takes a GPU if this much of it is free. The others of a large machine work on their cores."""
+_BFLOAT16 = ("detr", "dinov2")
+"""The architectures that were measured in it. RT-DETR's can give NaN."""
 _FILES = ["*.json", "*.safetensors"]
 _DESCRIBED = 112, 224
 _DEPTH = 2 / 3
@@ -55,6 +57,8 @@ class Detector:
         # DETR takes any size, and would enlarge a crop to 800 pixels at twelve times the cost.
         pixels = _prepared(network, processor, picture, do_resize=not processor.size.get("shortest_edge"))
         output = network(pixel_values=pixels)
+        if output.logits.isnan().any():  # which would pass for an empty picture
+            raise ValueError("its scores are not numbers")
         output.logits, output.pred_boxes = output.logits.float(), output.pred_boxes.float()
         [found] = processor.post_process_object_detection(output, LEAST_SCORE, [picture.shape[:2]])
         labels = [network.config.id2label[label] for label in found["labels"].tolist()]
@@ -106,7 +110,7 @@ def _load(model: Model, loader: str) -> tuple[Any, Any]:
         return network.to("cuda", torch.float32), processor
     # Where the processor has instructions for it, bfloat16 takes well under half the time.
     is_native = hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get("avx512_bf16")
-    network = network.to(torch.bfloat16 if is_native else torch.float32)
+    network = network.to(torch.bfloat16 if is_native and config.model_type in _BFLOAT16 else torch.float32)
     return network.to(memory_format=torch.channels_last), processor
 
 
