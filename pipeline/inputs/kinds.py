@@ -32,7 +32,7 @@ SUMMARY_FILES = {
     "keyframes.csv",
     "summary.otio",
 }
-SUMMARY_FOLDERS = {"keyframes", "thumbnails", "views"}
+SUMMARY_FOLDERS = {"keyframes", "thumbnails", "views", "closeups"}
 
 HIDDEN = "hidden"
 SIDECAR = "not video"

@@ -159,6 +159,8 @@ def test_footage_beside_a_summary_is_kept(tmp_path):
         "views/gate.mp4",
         "thumbnails/1.jpg",
         "thumbnails/2.jpg",
+        "closeups/001-1.jpg",
+        "closeups/001-2.jpg",
     )
     assert file_counts(scan(tmp_path)) == {"door": 1, "views": 1}
 
