@@ -1,80 +1,39 @@
-"""Times proximity, embedding and selection on generated segments for 16 cameras: one hour, then a day.
+"""The CPU time and memory of association and ranking, on generated tracks, in one process.
 
-python tests/benchmarks/scale.py
+    python tests/benchmarks/scale.py [CAMERASxHOURS ...]
+
+By default a day of 16 cameras, and then ten minutes of 26 and of 260.
 """
 
+import os
+import resource
 import sys
-import tempfile
-import threading
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-import numpy as np
-import psutil
-from speed import watch_memory
-
-import mvsum
-from mvsum.cluster.runner import embedded_runner
-from mvsum.evaluation.events import score_events
-from mvsum.graph import rank_sightings
-from mvsum.model.result import (
-    AnalyzedCamera,
-    Footage,
-    Overview,
-    PlacedClip,
-    Samples,
-    write_footage,
-    write_result,
-)
-from mvsum.settings import Settings
-from mvsum.storage import Store
-from mvsum.tasks.decode.source import Source
-
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as on a worker
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from segments import make_segments
+from segments import event_f, make_stays, ranking_of, site_of
 
-CAMERAS = 16
-
-
-def store_analysis(store, ranking, seconds):
-    """As a recorder's ten-second files would leave it, one sample a second."""
-    samples = np.arange(seconds, dtype=np.int32)
-    analyzed_cameras = []
-    for name in (f"cam{camera}" for camera in range(CAMERAS)):
-        clips = tuple(PlacedClip(Source(f"{name}/{t}.mp4"), "", t, 10, False) for t in range(0, seconds, 10))
-        table = Samples(samples * 1.0, samples // 10, samples * 0, samples * 0, samples * 0.0, samples * 0)
-        write_footage(store, name, Footage(clips, ("unit",), table))
-        analyzed_cameras.append(
-            AnalyzedCamera(name, seconds, seconds, ((0, seconds),), (), None, 0, 0, 1920, 1080, name)
-        )
-    write_result(store, "made", Overview(tuple(analyzed_cameras), (), "UTC", {}, time.time()), ranking)
-    store.set_latest("made")
+from mvsum.stages.relating import relate
 
 
-def run(hours):
-    sightings, events = make_segments(CAMERAS, hours * 3600, seed=hours, pause_seconds=5.0)
-    with tempfile.TemporaryDirectory() as folder:
-        store, done, peaks = Store.open(folder, create=True), threading.Event(), [0, 0]
-        threading.Thread(target=watch_memory, args=(psutil.Process(), done, peaks), daemon=True).start()
-        began = time.perf_counter()
-        with embedded_runner(store) as runner:
-            in_step = np.zeros(CAMERAS)
-            ranking, _ = rank_sightings(runner, sightings, in_step, in_step > 0, (), Settings())
-        seconds = time.perf_counter() - began
-        done.set()
-        store_analysis(store, ranking, hours * 3600)
-        began = time.perf_counter()
-        analysis = mvsum.open(folder)
-        analysis.summarize(keyframes=500)
-        length_seconds = time.perf_counter() - began
-        score = score_events([(k.camera, k.time) for k in analysis.summarize().keyframes], events)
-    print(
-        f"{hours} h, {len(sightings.start):,} segments, {len(events):,} events: {seconds:.1f} s,"
-        f" {peaks[0] / 1e6:.0f} MB in all processes, event F {score.f:.3f};"
-        f" opening the store and listing 500 keyframes {length_seconds:.2f} s"
+def run(cameras, hours):
+    stays, events = make_stays(int(cameras), float(hours) * 3600, pause_seconds=5.0)
+    site, began = site_of(stays), time.process_time()
+    related = relate(None, site)
+    between = time.process_time()
+    ranking = ranking_of(related)
+    ended, megabytes = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    return (
+        f"{cameras} cameras, {hours} h, {len(stays):,} tracks, {len(events):,} events:"
+        f" {between - began:.1f} CPU s to associate and {ended - between:.1f} to rank, {megabytes:.0f} MB,"
+        f" event F {event_f(ranking, events):.3f}, {(related.offsets != 0).sum()} clocks moved"
     )
 
 
 if __name__ == "__main__":
-    run(1)
-    run(24)
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:  # so that each has its own peak of memory
+        for case in sys.argv[1:] or ["16x24", "26x0.167", "260x0.167"]:
+            print(pool.submit(run, *case.split("x")).result(), flush=True)
