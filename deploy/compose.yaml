@@ -7,7 +7,7 @@ x-locked-down: &locked-down
 
 x-node: &node
   <<: *locked-down
-  image: mvsum:0.1.0
+  image: mvsum:0.2.0
   pull_policy: never
   init: true
   cap_drop: [ALL]

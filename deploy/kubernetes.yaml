@@ -14,7 +14,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: scheduler
-          image: &image mvsum:0.1.0  # replace with the name under which you pushed deploy/Dockerfile
+          image: &image mvsum:0.2.0  # replace with the name under which you pushed deploy/Dockerfile
           args: [dask, scheduler, --protocol, tls, --port, "8786", --no-dashboard, --dashboard-address, "127.0.0.1:0"]
           ports:
             - {name: tcp-comm, containerPort: 8786, protocol: TCP}

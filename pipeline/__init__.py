@@ -1,4 +1,4 @@
-"""Summarize many cameras' footage: every event once, from its best camera.
+"""Summarize many cameras' footage: every subject once, from its best camera.
 
 analysis = mvsum.analyze("recordings", store="recordings.zarr")
 analysis.summarize(keyframes=20).save("out")
@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from types import ModuleType
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 class _Package(ModuleType):

@@ -25,7 +25,7 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="mvsum")
 def commands() -> None:
-    """Summarize many cameras' footage: every event once, from its best camera.
+    """Summarize many cameras' footage: every subject once, from its best camera.
 
     Exit status: 0 done, 1 failed, 2 wrong usage, 3 done but some footage could not be read.
     """
