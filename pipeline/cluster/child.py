@@ -73,8 +73,11 @@ def main() -> None:
     with suppress(BrokenPipeError):
         send(outgoing, b"")
         while True:
+            modules = len(sys.modules)
             send(outgoing, answer(calls.get()))
             gc.collect()  # also empties Python's free lists, which pin the heap between freed frame buffers
+            if len(sys.modules) > modules:  # some are imported only as a call runs
+                gc.freeze()
     os._exit(0)
 
 
