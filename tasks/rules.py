@@ -82,7 +82,7 @@ IN_FILE_SLIP = 0.35
 
 # Subjects and events
 
-ACROSS_LOOKS = 0.19
+ACROSS_LOOKS = 0.18
 """σ of the Hellinger distance between one subject's looks in two cameras, beyond what an angle makes."""
 GROUND_BODIES = 0.25
 """Where two cameras see one ground, a subject's feet in one land this near to its feet in the other."""

@@ -15,6 +15,8 @@ LENGTH_SIGMA = 0.9
 """Seconds by which the middles, and the lengths, of one subject's tracks differ where views coincide."""
 SHARES = np.array([0.05, 0.15, 0.4, 0.8])
 """How many of one camera's subjects another may see too."""
+_MOST_CAST = 0.3
+"""A larger difference between two cameras' mean looks is one between their subjects."""
 _ALWAYS_APART = 0.2
 """Another angle alone moves a subject's looks this far."""
 
@@ -61,6 +63,7 @@ def _alike(one: Tracks, other: Tracks, i: np.ndarray, j: np.ndarray) -> np.ndarr
         # Cameras disagree on colour. What all of one's subjects share is its own, once it has seen enough.
         fewer = min(len(first), len(second))
         cast = (first.mean(axis=0) - second.mean(axis=0)) * max(fewer - 2, 0) / (fewer + 1)
+        cast *= min(1, _MOST_CAST / (np.linalg.norm(cast) + 1e-9))
         apart = np.linalg.norm(first[i[rows]] - second[j[rows]] - cast, axis=1)
         near = gaussian(np.maximum(apart - _ALWAYS_APART, 0), rules.ACROSS_LOOKS * width)
         alike[rows] = near / ((near.sum() + 10 * usual) / (len(near) + 10))

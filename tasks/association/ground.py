@@ -34,7 +34,7 @@ def ground_odds(
         return None
     fits = np.array([_fitting(homography, own).sum() for own in feet])
     share = (fits + 0.35) / (counts + 1)
-    if np.count_nonzero((share > 0.6) & (counts > 3)) < FEWEST_PAIRS:
+    if np.count_nonzero((share > 0.6) & (counts > 3) | (fits >= 12)) < FEWEST_PAIRS:
         return None
     if not are_related:
         # The same tracks, out of step, show how much of this any two views of these walkers would give.

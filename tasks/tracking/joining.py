@@ -101,7 +101,7 @@ def log_proximity(
     going, coming = parts.velocity[a, 1] / body, parts.velocity[b, 0] / body
     # Unseen, it may have slowed, or have gone steadily on behind something.
     leap, velocity = (centres(head) - centres(tail)) / body, (going + coming) / 2 * stays[:, None]
-    coasts = _COAST_SECONDS * gap / (gap + _COAST_SECONDS), gap
+    coasts = _COAST_SECONDS * gap / (gap + _COAST_SECONDS), np.minimum(gap, 4)
     miss = np.minimum(*(np.square(leap - velocity * coast[:, None]).sum(axis=1) for coast in coasts))
     pace = (np.linalg.norm(going, axis=1) + np.linalg.norm(coming, axis=1)) / 2
     # One frame of a time lapse shows no velocity, and its subject may have any.
@@ -130,7 +130,11 @@ def log_proximity(
         * np.where(goes_on, 0.3, 1)
     )
     # The more others are about, the sooner a newcomer is the better explanation.
-    movers = np.sort(parts.time[(parts.travel > 1) & (parts.seconds > LASTING_SECONDS), 0])
-    crowd = np.diff(np.searchsorted(movers, parts.time[b, :1] + [-30, 30]))[:, 0]
+    starts, ends = np.sort(parts.time[(parts.travel > 1) & (parts.seconds > LASTING_SECONDS)], axis=0).T
+    crowd = np.diff(np.searchsorted(starts, parts.time[b, :1] + [-30, 30]))[:, 0]
     waiting = np.log1p(2 * gap) * (0.5 + 0.4 * np.log1p(crowd))
+    # To get far unseen takes something to hide behind, which is mostly other people.
+    middle = parts.time[a, 1] + gap / 2
+    is_alone = np.searchsorted(starts, middle) == np.searchsorted(ends, middle)
+    waiting += is_alone * (np.minimum(np.linalg.norm(leap, axis=1), gap / 2).clip(1.5, 5) - 1.5)
     return -squares / 2 - waiting - rules.EDGE_NATS * (leaves | enters) * np.clip(gap - 0.7, 0, 2)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mvsum.tasks.boxes import on_edge
 from mvsum.tasks.detection.detect import Detections
 from mvsum.tasks.tables import groups, take
 from mvsum.tasks.tracking.fragments import merge, reduce_chains
@@ -71,6 +72,13 @@ def find_tracks(found: Detections, size: tuple[int, int], triggered: dict[int, f
     tracks.sort(key=lambda track: (bool(grouped[chain[tracklet[track.rows]]].all()), -len(track.rows)))
     tracks = _distinct(found, tracks)
     known = [track.rows for track in tracks]
+    spans = np.array([found.time[rows[[0, -1]]] for rows in known]).reshape(-1, 2)
+    met = (
+        np.searchsorted(np.sort(spans[:, 0] - 3), found.time)
+        - np.searchsorted(np.sort(spans[:, 1] + 3), found.time)
+        > 1
+    )
+    met |= on_edge(found.box, size)
     doubtful = np.flatnonzero((score >= _DOUBTFUL) & (score < SURE))
     doubtful = apart(doubtful[np.argsort(-weight[doubtful], kind="stable")[:_MOST_DOUBTFUL]], known)
     return [
@@ -78,7 +86,7 @@ def find_tracks(found: Detections, size: tuple[int, int], triggered: dict[int, f
             Judged(piece, track.score)
             for track in tracks
             for part in in_file(found, track.rows)
-            for piece in in_turn(found, part)
+            for piece in in_turn(found, part, met)
         ),
         *(Judged(rows[index], score[index]) for index in doubtful),
     ]

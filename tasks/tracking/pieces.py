@@ -20,12 +20,17 @@ def is_apart(found: Detections, rows: np.ndarray, known: list[np.ndarray]) -> bo
     width, height = np.median(sides(boxes), axis=0)
     walks = width < 0.6 * height and np.ptp(centres(boxes), axis=0).max() > 0.3 * height
     seconds = times[-1] - times[0]
-    may_be_piece = seconds < _PIECE_SECONDS and not (walks and found.seconds[rows].sum() > 0.6 * seconds)
+    walks = walks and found.seconds[rows].sum() > 0.6 * seconds
     for other in known:
         if found.time[other[0]] <= times[-1] and found.time[other[-1]] >= times[0]:
             there = at_times(times, found.time[other], found.box[other])
             near = containment(boxes, grown(there, 0.1 * sides(there).max(axis=1)))
-            if may_be_piece and (near > 0.1).mean() > max(0.5, 0.8 * np.isfinite(near).mean()):
+            is_figure = walks and height > 0.5 * np.quantile(sides(found.box[other])[:, 1], 0.8)
+            if (
+                seconds < _PIECE_SECONDS
+                and not is_figure
+                and (near > 0.1).mean() > max(0.5, 0.8 * np.isfinite(near).mean())
+            ):
                 return False
             explained |= (near > 0.5) & (
                 ~np.isin(times, found.time[other]) | (areas(boxes) < 0.4 * areas(there))
@@ -60,10 +65,15 @@ def one_a_frame(found: Detections, chains: list[np.ndarray]) -> np.ndarray:
     return rows[np.diff(found.time[rows], prepend=-np.inf) > 0]
 
 
-def in_turn(found: Detections, rows: np.ndarray) -> list[np.ndarray]:
-    """Cut a track where its looks change at once and for good: it has passed from one subject to another."""
+def in_turn(found: Detections, rows: np.ndarray, met: np.ndarray) -> list[np.ndarray]:
+    """Cut a track where its looks change at once and for good: it has passed from one subject to another.
+
+    That can happen only at the detections where it `met` someone, in the picture or at its edge.
+    """
     times = found.time[rows]
-    cuts = np.flatnonzero((times - times[0] >= _SIDE_SECONDS) & (times[-1] - times >= _SIDE_SECONDS))
+    cuts = np.flatnonzero(
+        (times - times[0] >= _SIDE_SECONDS) & (times[-1] - times >= _SIDE_SECONDS) & met[rows]
+    )
     # A speck takes the colours around it, and each photo those of its own light.
     if (
         not len(cuts)
@@ -82,7 +92,7 @@ def in_turn(found: Detections, rows: np.ndarray) -> list[np.ndarray]:
     )
     if change.max() < rules.OTHER_LOOKS:
         return [rows]
-    return [piece for part in np.split(rows, [cuts[change.argmax()]]) for piece in in_turn(found, part)]
+    return [piece for part in np.split(rows, [cuts[change.argmax()]]) for piece in in_turn(found, part, met)]
 
 
 def in_file(found: Detections, rows: np.ndarray) -> list[np.ndarray]:
