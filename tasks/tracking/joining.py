@@ -130,11 +130,10 @@ def log_proximity(
         * np.where(goes_on, 0.3, 1)
     )
     # The more others are about, the sooner a newcomer is the better explanation.
-    starts, ends = np.sort(parts.time[(parts.travel > 1) & (parts.seconds > LASTING_SECONDS)], axis=0).T
-    crowd = np.diff(np.searchsorted(starts, parts.time[b, :1] + [-30, 30]))[:, 0]
+    movers = np.sort(parts.time[(parts.travel > 1) & (parts.seconds > LASTING_SECONDS), 0])
+    crowd = np.diff(np.searchsorted(movers, parts.time[b, :1] + [-30, 30]))[:, 0]
     waiting = np.log1p(2 * gap) * (0.5 + 0.4 * np.log1p(crowd))
-    # To get far unseen takes something to hide behind, which is mostly other people.
-    middle = parts.time[a, 1] + gap / 2
-    is_alone = np.searchsorted(starts, middle) == np.searchsorted(ends, middle)
-    waiting += is_alone * (np.minimum(np.linalg.norm(leap, axis=1), gap / 2).clip(1.5, 5) - 1.5)
+    # To get far unseen takes something to hide behind, which is mostly those others.
+    unseen = np.minimum(np.linalg.norm(leap, axis=1), gap / 2).clip(1, 5) - 1
+    waiting += 1.2 * unseen / np.maximum(crowd - 1, 1)
     return -squares / 2 - waiting - rules.EDGE_NATS * (leaves | enters) * np.clip(gap - 0.7, 0, 2)
