@@ -19,7 +19,14 @@ def main() -> None:
             return sys.__unraisablehook__(report)
         import threading
 
-        return threading.Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
+        def repeat() -> None:
+            if sys.platform == "win32":
+                signal.raise_signal(signal.SIGINT)
+            else:  # a signal to the timer's own thread would not wake the main one from a wait
+                signal.pthread_kill(main_thread, signal.SIGINT)
+
+        main_thread = threading.main_thread().ident or 0
+        return threading.Timer(0.01, repeat).start()
 
     handles = signal.getsignal(signal.SIGINT) is signal.default_int_handler  # a shell may have it ignored
     try:
