@@ -1,8 +1,8 @@
 """The thresholds that decide what is a subject, who is who, and what kind of camera saw it.
 
 Sizes are in pixels of a close frame, about 480x270, or in bodies: the subject's own size. Seconds shrink with
-`decode.shortest_event_seconds` where that is under one. Code reads each as `rules.NAME`, so that the tests
-and tests/benchmarks/rules.py can switch one off and see what it was for.
+`decode.shortest_event_seconds` where that is under one. Code reads each as `rules.NAME`, so that a test
+can switch it off and show what it is for.
 """
 
 # The kind of camera

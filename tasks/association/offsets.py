@@ -159,7 +159,7 @@ def _is_sharp(links: list[_Link], shift: float) -> bool:
     alike = np.concatenate([link.pairs.alike for link in links]) > 3
     counts = np.histogram(miss[alike], np.arange(-62, 63, 4))[0]
     others = np.delete(counts, len(counts) // 2)
-    return bool(np.sort(others - np.median(others))[-2:].sum() < 2 + 0.4 * counts[len(counts) // 2])
+    return bool(np.sort(others - np.median(others))[-2:].sum() < 2 + 0.25 * counts[len(counts) // 2])
 
 
 def _overlap_evidence(matches: list[Pairs], most: int) -> float:

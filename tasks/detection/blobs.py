@@ -74,7 +74,8 @@ def _side_by_side(mask: np.ndarray, first: int, last: int) -> list[tuple[int, in
     height, width = part.shape
     if width < 8 or height < 12:
         return [(first, last)]
-    counts, spans = part.sum(axis=0), height - part[::-1].argmax(axis=0) - part.argmax(axis=0)
+    counts, tops = part.sum(axis=0), part.argmax(axis=0)
+    spans = height - part[::-1].argmax(axis=0) - tops
     profile = cv2.blur(np.where(counts > 0, (counts + spans) / 2, 0)[None], (1 + 2 * (height // 40), 1))[0]
     before, after = np.maximum.accumulate(profile), np.maximum.accumulate(profile[::-1])[::-1]
     lower, columns = np.minimum(before, after), np.arange(width)
@@ -83,6 +84,10 @@ def _side_by_side(mask: np.ndarray, first: int, last: int) -> list[tuple[int, in
         & (columns >= 0.2 * before)
         & (width - columns >= 0.2 * after)
     )
+    # Between two people the outline dips from above. Between an animal's legs it rises from below.
+    tops = np.where(counts > 0, tops, height)
+    heads = np.maximum(np.minimum.accumulate(tops), np.minimum.accumulate(tops[::-1])[::-1])
+    fits &= cv2.dilate((tops - heads > 0.1 * lower).view(np.uint8), np.ones((5, 1), np.uint8)).ravel() > 0
     depth = np.where(fits, profile / (lower + 1e-6), np.inf)
     cut = int(depth.argmin())
     if depth[cut] > rules.VALLEY:

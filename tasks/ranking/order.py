@@ -1,6 +1,6 @@
 """An order of which every beginning is varied: the MM embedding of proximities, then FISTA's selection."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 import msgspec
@@ -74,12 +74,14 @@ def find_order(near: np.ndarray, worth: np.ndarray, solvers: Solvers) -> Order:
             similar = np.minimum(fitted * others.sum() / fitted.sum(), 1) + np.eye(count)
     scale, order = worth / np.sqrt(similar.sum(axis=1)), list[int]()
     left = np.arange(count)
+    # Only the order of the weights counts, and near twins share theirs very slowly.
+    roughly = replace(solvers.selection, tolerance=100 * solvers.selection.tolerance)
     for _ in range(_SOLVES if solvers.without != "fista" else 0):
         if len(left) < 2:
             break
         features = similar[np.ix_(left, left)] ** 2
         features *= (scale[left] / np.linalg.norm(features, axis=1))[:, None]
-        selection = select(features, solvers.selection)
+        selection = select(features, roughly)
         if not (selection.converged and selection.weights.any()):
             converged = converged and selection.converged
             break
@@ -88,5 +90,8 @@ def find_order(near: np.ndarray, worth: np.ndarray, solvers: Solvers) -> Order:
         chosen = left[np.argsort(-weights, kind="stable")[:most]]
         order += chosen.tolist()
         scale, left = scale * np.prod(1 - 0.9 * similar[chosen], axis=0) ** 0.5, np.setdiff1d(left, chosen)
+    while len(left) and solvers.without != "fista":  # the rest hardly differ, so they just take turns
+        order.append(best := int(left[scale[left].argmax()]))
+        scale, left = scale * np.sqrt(1 - 0.9 * similar[best]), left[left != best]
     order += left[np.argsort(-scale[left], kind="stable")].tolist()
     return Order((np.argsort(order) + 0.5) / count, principal_plane(points), converged)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mvsum.tasks import rules
-from mvsum.tasks.boxes import areas, centres, containment, intersections, on_edge, sides
+from mvsum.tasks.boxes import areas, centres, containment, grown, intersections, on_edge, sides
 from mvsum.tasks.features.colours import unit
 from mvsum.tasks.tables import pairs_within
 from mvsum.tasks.tracking.fragments import LASTING_SECONDS, Fragments, bodies, merge
@@ -31,6 +31,8 @@ def are_groups(parts: Fragments) -> np.ndarray:
         )
         member = (parts.seconds[j] >= LASTING_SECONDS) & (intersections(whole, part) > 0.4 * areas(part))
         member &= (share > rules.GROUP_PART) & (share < 0.9) & (sides(part)[:, 1] > 0.55 * sides(whole)[:, 1])
+        # Brief blobs that are no figures are the pieces of one subject.
+        member &= (sides(part)[:, 0] < 0.6 * sides(part)[:, 1]) | (parts.seconds[j] >= 2)
         is_group |= np.bincount(i[member], minlength=len(is_group)) >= 2
     return is_group
 
@@ -45,7 +47,7 @@ def join(
     chain = ends = np.arange(len(parts.time))
     chains, ends = parts, np.column_stack([ends, ends])
     for bar in (4.5, 3, 1.5, 0, 0):
-        a, b = _candidates(chains, are_subjects)
+        a, b = _candidates(chains, size, are_subjects)
         a, b = np.array([a, b])[:, allowed(ends[a, 1], ends[b, 0])]
         score = (
             rules.JOIN_NATS
@@ -74,7 +76,7 @@ def link(count: int, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
     return np.unique(before, return_inverse=True)[1]
 
 
-def _candidates(parts: Fragments, are_subjects: bool) -> Pairs:
+def _candidates(parts: Fragments, size: tuple[int, int], are_subjects: bool) -> Pairs:
     (starts, ends), lasting = parts.time.T, np.flatnonzero(parts.seconds >= LASTING_SECONDS)
     near = pairs_within(ends, starts, -_OVERLAP_SECONDS * are_subjects + 1e-6, 1.0)
     far = pairs_within(ends[lasting], starts[lasting], 1.0, rules.UNSEEN_SECONDS)
@@ -84,8 +86,11 @@ def _candidates(parts: Fragments, are_subjects: bool) -> Pairs:
         (parts.recording[a, 1] == parts.recording[b, 0]) & (starts[b] > starts[a]) & (ends[b] > ends[a])
     )
     possible &= np.abs(centres(tail) - centres(head)).max(axis=1) < 8 * bodies(tail)
-    # Both are seen at once only if one is a part of the other.
-    possible &= (starts[b] > ends[a] - 0.5) | (containment(tail, head) > 0.3)
+    # Both are seen at once only if they are parts of one subject, such as an animal's two ends.
+    then = tail + np.tile(parts.velocity[a, 1], 2) * (starts[b] - ends[a])[:, None]
+    is_end = (sides(tail)[:, 0] > 0.6 * sides(tail)[:, 1]) & (parts.area[a, 1] > 300) & ~on_edge(tail, size)
+    touches = is_end & (containment(grown(then, 0.15 * bodies(tail)), head) > 0.1)
+    possible &= (starts[b] > ends[a] - 0.5) | (containment(tail, head) > 0.3) | touches
     return a[possible], b[possible]
 
 
@@ -101,7 +106,7 @@ def log_proximity(
     going, coming = parts.velocity[a, 1] / body, parts.velocity[b, 0] / body
     # Unseen, it may have slowed, or have gone steadily on behind something.
     leap, velocity = (centres(head) - centres(tail)) / body, (going + coming) / 2 * stays[:, None]
-    coasts = _COAST_SECONDS * gap / (gap + _COAST_SECONDS), np.minimum(gap, 4)
+    coasts = _COAST_SECONDS * gap / (gap + _COAST_SECONDS), np.minimum(parts.time[b, 0] - parts.time[a, 1], 4)
     miss = np.minimum(*(np.square(leap - velocity * coast[:, None]).sum(axis=1) for coast in coasts))
     pace = (np.linalg.norm(going, axis=1) + np.linalg.norm(coming, axis=1)) / 2
     # One frame of a time lapse shows no velocity, and its subject may have any.
@@ -114,7 +119,7 @@ def log_proximity(
     looks = unit(parts.looks)
     unlike = 2 - np.vecdot(looks[a], looks[b]) - np.vecdot(parts.near_looks[a, 1], parts.near_looks[b, 0])
     pixels = np.minimum(parts.area[a, 1], parts.area[b, 0])  # a speck takes the colours around it
-    growth = np.log(parts.area[a, 1] / parts.area[b, 0]) / _GROWTH / (1 + (leaves | enters))
+    growth = np.log((parts.area[a, 1] + 40) / (parts.area[b, 0] + 40)) / _GROWTH / (1 + (leaves | enters))
     # The picture's edge cuts whoever leaves or enters to any size, so there the usual sizes count.
     usual = np.linalg.norm(parts.looks, axis=1) / parts.seconds
     growth = np.where(stays | (gap < 0.7), growth, 2 * np.log(usual[a] / usual[b]) / _GROWTH)

@@ -9,7 +9,7 @@ from mvsum.tasks.detection.detect import Detections
 from mvsum.tasks.tables import groups, take
 from mvsum.tasks.tracking.fragments import merge, reduce_chains
 from mvsum.tasks.tracking.joining import are_groups, join
-from mvsum.tasks.tracking.pieces import in_file, in_turn, is_apart, one_a_frame, take_turns
+from mvsum.tasks.tracking.pieces import carries, in_file, in_turn, is_apart, one_a_frame, take_turns
 from mvsum.tasks.tracking.scores import score_chains
 from mvsum.tasks.tracking.tables import SURE
 from mvsum.tasks.tracking.tracklets import follow
@@ -70,7 +70,12 @@ def find_tracks(found: Detections, size: tuple[int, int], triggered: dict[int, f
                 Judged(one_a_frame(found, [rows[i] for i in sure[members]]), score[sure[members]].max())
             )
     tracks.sort(key=lambda track: (bool(grouped[chain[tracklet[track.rows]]].all()), -len(track.rows)))
-    tracks = _distinct(found, tracks)
+    doubtful = np.flatnonzero((score >= _DOUBTFUL) & (score < SURE))
+    doubtful = doubtful[np.argsort(-weight[doubtful], kind="stable")[:_MOST_DOUBTFUL]]
+    faint = [
+        Judged(rows[i], score[i]) for i in doubtful if any(carries(found, rows[i], t.rows) for t in tracks)
+    ]
+    tracks = [track for track in _distinct(found, tracks + faint) if track.score >= SURE]
     known = [track.rows for track in tracks]
     spans = np.array([found.time[rows[[0, -1]]] for rows in known]).reshape(-1, 2)
     met = (
@@ -79,8 +84,8 @@ def find_tracks(found: Detections, size: tuple[int, int], triggered: dict[int, f
         > 1
     )
     met |= on_edge(found.box, size)
-    doubtful = np.flatnonzero((score >= _DOUBTFUL) & (score < SURE))
-    doubtful = apart(doubtful[np.argsort(-weight[doubtful], kind="stable")[:_MOST_DOUBTFUL]], known)
+    taken = np.concatenate([np.zeros(0, np.intp), *known])
+    doubtful = apart(doubtful[[not np.isin(rows[i], taken).any() for i in doubtful]], known)
     return [
         *(
             Judged(piece, track.score)
@@ -97,7 +102,7 @@ def _distinct(found: Detections, tracks: list[Judged]) -> list[Judged]:
     kept: list[Judged] = []
     for track in tracks:
         for number, other in enumerate(kept):
-            if take_turns(found, track.rows, other.rows):
+            if take_turns(found, track.rows, other.rows) or carries(found, track.rows, other.rows):
                 kept[number] = Judged(
                     one_a_frame(found, [other.rows, track.rows]), max(other.score, track.score)
                 )

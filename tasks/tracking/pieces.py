@@ -24,8 +24,13 @@ def is_apart(found: Detections, rows: np.ndarray, known: list[np.ndarray]) -> bo
     for other in known:
         if found.time[other[0]] <= times[-1] and found.time[other[-1]] >= times[0]:
             there = at_times(times, found.time[other], found.box[other])
-            near = containment(boxes, grown(there, 0.1 * sides(there).max(axis=1)))
-            is_figure = walks and height > 0.5 * np.quantile(sides(found.box[other])[:, 1], 0.8)
+            full = np.quantile(sides(found.box[other]), 0.8, axis=0)
+            # A speck may lie anywhere on a subject of which only another part shows.
+            is_speck = seconds < _PIECE_SECONDS and width * height < min(0.1 * full.prod(), 300)
+            near = containment(
+                boxes, grown(there, full.max() if is_speck else 0.1 * sides(there).max(axis=1))
+            )
+            is_figure = walks and height > 0.5 * full[1]
             if (
                 seconds < _PIECE_SECONDS
                 and not is_figure
@@ -57,6 +62,14 @@ def take_turns(found: Detections, one: np.ndarray, other: np.ndarray) -> bool:
         and (shares > 0.4).mean() > 0.75
         and len(np.intersect1d(found.time[one], found.time[other])) < 0.25 * len(shares)
     )
+
+
+def carries(found: Detections, body: np.ndarray, speck: np.ndarray) -> bool:
+    """Whether a faint `body` is always at a bright `speck`, as someone at night is at their torch."""
+    if not np.median(found.area[speck]) < min(150, np.median(found.area[body]) / 2):
+        return False
+    boxes, there = found.box[body], at_times(found.time[body], found.time[speck], found.box[speck])
+    return bool((containment(grown(boxes, 0.3 * sides(boxes).max(axis=1)), there) > 0.1).mean() > 0.7)
 
 
 def one_a_frame(found: Detections, chains: list[np.ndarray]) -> np.ndarray:

@@ -34,7 +34,9 @@ def score_chains(
     width, height = sides(found.box).T
     idle = (parts.travel < 1)[tracklet]
     clutter = mean(_clutter(found, idle))
-    unrest = mean(found.unrest)
+    unrest = (
+        1 / mean(1 / (found.unrest + 0.1)) - 0.1
+    )  # one who sat is astir in that place, and then leaves it
     # A crowd is its own clutter and unrest, but of larger things than drops and leaves.
     smallness = np.minimum(_SMALL_PIXELS / np.exp(mean(np.log(found.area + 1), found.seconds)), 2.5)
     needed = rules.TRAVEL * (1 + np.minimum(smallness, 1)) + 1e-9
