@@ -68,7 +68,9 @@ def worth_a_look(seen: Glance, recording: np.ndarray, triggered: np.ndarray) -> 
     for rows in runs((np.diff(recording) != 0) | (np.diff(seen.view) != 0)):
         changing = np.flatnonzero((seen.change[rows] > 0) | triggered[rows])
         if seen.view[rows.start] != MOVING and len(changing):
-            for burst in runs(np.diff(changing) > _BRIDGED_SAMPLES):
+            gaps = np.diff(changing, prepend=-np.inf, append=np.inf)
+            is_lone = np.minimum(gaps[:-1], gaps[1:]) > 1
+            for burst in runs(gaps[1:-1] > np.where(is_lone[:-1] & is_lone[1:], 3, _BRIDGED_SAMPLES)):
                 look[rows][max(changing[burst.start] - 1, 0) : changing[burst.stop - 1] + 2] = True
     # The camera sets off for its next view some time after the last sample of this one.
     look[:-1] &= (np.diff(seen.view) == 0) | (np.diff(recording) != 0)
@@ -89,11 +91,15 @@ def _changes(frames: np.ndarray, watched: np.ndarray, level: float) -> np.ndarra
     threshold = np.where(watched, cv2.convertScaleAbs(floor), 255).astype(np.uint8)
     for stride in _STRIDES:
         steps = [_step(*pair, threshold) for pair in zip(frames, frames[stride:], strict=False)]
+        counts = sum((step.astype(np.uint16) for step in steps if step is not None), np.zeros_like(threshold))
+        is_rare = cv2.dilate(counts, SQUARE) < max(6, 0.05 * stride * len(steps))
         for row in range(len(frames) if steps else 0):
             sides = [steps[index] for index in (row - stride, row) if 0 <= index < len(steps)]
             is_new = stride == 1 or (len(sides) == 2 and not shares[row - stride : row + stride + 1].any())
             if is_new and sides and sides[0] is not None and sides[-1] is not None:
-                count = cv2.countNonZero(sides[0] & cv2.dilate(sides[-1], _NEAR))
+                both = sides[0] & cv2.dilate(sides[-1], _NEAR)
+                # What is thin, and keeps coming back in one place, is the encoder's or a digit.
+                count = cv2.countNonZero(both & is_rare | cv2.morphologyEx(both, cv2.MORPH_OPEN, SQUARE))
                 shares[row] = count / threshold.size * (count >= _FEWEST_PIXELS)
     return shares
 
