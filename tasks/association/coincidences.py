@@ -15,6 +15,7 @@ LENGTH_SIGMA = 0.9
 """Seconds by which the middles, and the lengths, of one subject's tracks differ where views coincide."""
 SHARES = np.array([0.05, 0.15, 0.4, 0.8])
 """How many of one camera's subjects another may see too."""
+_NEVER_ALIKE = 0.85
 _MOST_CAST = 0.3
 """A larger difference between two cameras' mean looks is one between their subjects."""
 _ALWAYS_APART = 0.2
@@ -66,7 +67,9 @@ def _alike(one: Tracks, other: Tracks, i: np.ndarray, j: np.ndarray) -> np.ndarr
         cast *= min(1, _MOST_CAST / (np.linalg.norm(cast) + 1e-9))
         apart = np.linalg.norm(first[i[rows]] - second[j[rows]] - cast, axis=1)
         near = gaussian(np.maximum(apart - _ALWAYS_APART, 0), rules.ACROSS_LOOKS * width)
-        alike[rows] = near / ((near.sum() + 10 * usual) / (len(near) + 10))
+        # No cast turns a red coat blue, however unlike these cameras' other subjects are.
+        beyond = np.maximum(np.linalg.norm(first[i[rows]] - second[j[rows]], axis=1) - _NEVER_ALIKE, 0)
+        alike[rows] = near / ((near.sum() + 10 * usual) / (len(near) + 10)) * gaussian(beyond, 0.06 * width)
     return alike
 
 

@@ -12,6 +12,7 @@ from mvsum.tasks.tracking.tables import Boxes
 FEWEST_PAIRS = 5
 """A homography fits any two straight walks, and by luck a few more."""
 _MOST_PAIRS, _POINTS_A_PAIR, _MOST_POINTS = 300, 60, 1500
+_LEAST_SPREAD = 0.012
 _CHANCE_SECONDS = 2.5
 
 
@@ -35,6 +36,10 @@ def ground_odds(
     fits = np.array([_fitting(homography, own).sum() for own in feet])
     share = (fits + 0.35) / (counts + 1)
     if np.count_nonzero((share > 0.6) & (counts > 3) | (fits >= 12)) < FEWEST_PAIRS:
+        return None
+    # Everyone on one line, at one pace, fits some homography between any two cameras.
+    fitted = np.concatenate([own[_fitting(homography, own), :, :2] for own in feet])
+    if min(np.linalg.eigvalsh(np.cov(fitted[:, view].T))[0] for view in (0, 1)) < _LEAST_SPREAD**2:
         return None
     if not are_related:
         # The same tracks, out of step, show how much of this any two views of these walkers would give.
