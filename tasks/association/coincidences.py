@@ -69,7 +69,8 @@ def _alike(one: Tracks, other: Tracks, i: np.ndarray, j: np.ndarray) -> np.ndarr
         near = gaussian(np.maximum(apart - _ALWAYS_APART, 0), rules.ACROSS_LOOKS * width)
         # No cast turns a red coat blue, however unlike these cameras' other subjects are.
         beyond = np.maximum(np.linalg.norm(first[i[rows]] - second[j[rows]], axis=1) - _NEVER_ALIKE, 0)
-        alike[rows] = near / ((near.sum() + 10 * usual) / (len(near) + 10)) * gaussian(beyond, 0.06 * width)
+        alike[rows] = near / ((near.sum() + 10 * usual) / (len(near) + 10))
+        alike[rows] *= gaussian(beyond, rules.ACROSS_LOOKS / 3 * width)
     return alike
 
 
