@@ -76,7 +76,12 @@ def test_one_who_comes_out_in_other_clothes_is_another():
 
 def test_a_track_that_passes_to_someone_else_is_cut():
     pair = blob(0, 4, 40, 240), blob(4, 8, 240, 440, looks=blend(RED, BLUE, 0.8))
-    assert on_and_off("OTHER_LOOKS", lambda: subjects(*pair)) == (2, 1)
+    passer = blob(0, 8, 440, 40, y=175, looks=BLUE)
+    assert on_and_off("OTHER_LOOKS", lambda: subjects(*pair, passer)) == (3, 2)
+
+
+def test_one_whose_looks_change_with_nobody_near_stays_one():
+    assert subjects(blob(0, 4, 40, 240), blob(4, 8, 240, 440, looks=blend(RED, BLUE, 0.8))) == 1
 
 
 def test_one_who_passes_behind_a_pillar_stays_one():
