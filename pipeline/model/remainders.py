@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mvsum.model.result import Result, sample_at
+from mvsum.model.result import Result
 
 _SAMPLE_SECONDS = 3600
 """The furthest that a frame can lie from its nearest sample."""
@@ -47,7 +47,7 @@ def move_best_frames(result: Result, cutoffs: list[float]) -> None:
             time, box = samples.time[[first + samples.activity[first:stop].argmax()]], np.full(4, np.nan)
         else:
             continue
-        sample = max(sample_at(samples.time, samples.clip, footage.clips, time)[0], first)
+        sample = max(footage.sample_at(time)[0], first)
         is_moved[row] = ranking["time"][row] < low[row]
         if is_moved[row]:
             ranking["time"][row], ranking["box"][row] = time[0], box

@@ -101,6 +101,9 @@ class Footage:
     units: tuple[str, ...]
     samples: Samples
 
+    def sample_at(self, times: np.ndarray) -> np.ndarray:
+        return sample_at(self.samples.time, self.samples.clip, self.clips, times)
+
 
 @dataclass(frozen=True)
 class Ranking:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mvsum.model.result import Footage, Ranking, Result, sample_at
+from mvsum.model.result import Footage, Ranking, Result
 from mvsum.model.scope import Scope
 from mvsum.query.search import Found
 from mvsum.query.subjects import UNKNOWN, best_of, rows_of
@@ -78,9 +78,7 @@ def _ranking(found: Found, track: np.ndarray, boxes: np.ndarray) -> Ranking:
             if best[rows[0]] != UNKNOWN:
                 footage = result.footage(int(ranking.camera[rows[0]]))
                 ranking.time[rows], merit[rows] = time[best[rows]], worth[best[rows]]
-                ranking.sample[rows] = sample_at(
-                    footage.samples.time, footage.samples.clip, footage.clips, ranking.time[rows]
-                )
+                ranking.sample[rows] = footage.sample_at(ranking.time[rows])
 
     alike = np.zeros(len(events))
     if found.resemblance is not None:

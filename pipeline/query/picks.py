@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mvsum.model.result import PlacedClip, sample_at
+from mvsum.model.result import PlacedClip
 from mvsum.model.scope import Scope, file_at, tidy
 from mvsum.outputs.document import Box, Keyframe, Subject, View
 from mvsum.query.outlines import Outlines, hull, rounded
@@ -131,24 +131,13 @@ def _frame(scope: Scope, row: int, is_inside: bool, outlines: Outlines) -> Frame
             position,
             (Subject(f"s{name[1:]}", box),) if box and name else (),
         )
-    samples = scope.result.footage(camera).samples
+    footage = scope.result.footage(camera)
     if not is_inside:
-        within, found = (
-            scope.sample_range(camera, span),
-            outlines.best_time(event, camera, span) if event else None,
-        )
-        if found is not None:
-            time, sample = (
-                found,
-                int(
-                    sample_at(
-                        samples.time, samples.clip, scope.result.footage(camera).clips, np.array([found])
-                    )[0]
-                ),
-            )
-        elif within:
-            sample = within[int(np.argmax(samples.activity[within.start : within.stop]))]
-            time = float(samples.time[sample])
+        if event and (best := outlines.best_time(event, camera, span)) is not None:
+            time, sample = best, int(footage.sample_at(np.array([best]))[0])
+        elif within := scope.sample_range(camera, span):
+            sample = within[int(np.argmax(footage.samples.activity[within.start : within.stop]))]
+            time = float(footage.samples.time[sample])
         else:
             return None
     subjects = outlines.at(event, camera, time) if event else ()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mvsum.model.cameras import Problem
-from mvsum.model.result import NamedTracks, sample_at
+from mvsum.model.result import NamedTracks
 from mvsum.model.scope import Scope, file_at, tidy
 from mvsum.outputs.paths import RelativePaths
 from mvsum.query import picks
@@ -95,9 +95,7 @@ def _files(scope: Scope, camera: np.ndarray, time: np.ndarray) -> list[Row]:
     found: list[Row] = [{}] * len(time)
     for rows in groups(camera):
         footage = scope.result.footage(int(camera[rows[0]]))
-        clips = footage.samples.clip[
-            sample_at(footage.samples.time, footage.samples.clip, footage.clips, time[rows])
-        ]
+        clips = footage.samples.clip[footage.sample_at(time[rows])]
         for row, clip, moment in zip(rows.tolist(), clips.tolist(), time[rows].tolist(), strict=True):
             file_time = max(tidy(moment - footage.clips[clip].start), 0.0)
             found[row] = {

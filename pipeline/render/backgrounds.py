@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 import cv2
 import numpy as np
 
-from mvsum.model.result import sample_at
 from mvsum.model.scope import Scope
 from mvsum.model.spans import union
 from mvsum.query.cuts import Appearance
@@ -43,7 +42,7 @@ def _pool(scope: Scope, cast: Sequence[Appearance]) -> list[int]:
     footage = scope.result.footage(camera)
     samples = footage.samples
     spans = [(one.placed[0].piece.start, one.placed[-1].piece.end) for one in cast]
-    own = sample_at(samples.time, samples.clip, footage.clips, np.mean(spans, axis=1))
+    own = footage.sample_at(np.mean(spans, axis=1))
     stays = [(tube.starts[0], tube.ends[-1]) for one in cast for tube in one.own]
     near = union((start - reach, end + reach) for start, end in stays)
     rows = np.concatenate([np.array(scope.sample_range(camera, span), int) for span in near])
