@@ -1,7 +1,6 @@
 """Clips: the sources' own packets for a period, a file for each camera, and a manifest of both."""
 
 import contextlib
-import hashlib
 import os
 import re
 import tempfile
@@ -24,12 +23,11 @@ from mvsum.query.reel import Piece, Reel
 from mvsum.render.sources import READ_ERRORS, Sources
 from mvsum.storage.files import replace_file
 from mvsum.tasks.decode.copying import Copy
-from mvsum.tasks.decode.files import File
+from mvsum.tasks.decode.files import blocks, sha256
 from mvsum.tasks.decode.reader import Reader
 
 MANIFEST_FILE = "manifest.json"
 _PRIVATE = ".mvsum"
-_BLOCK_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -99,7 +97,7 @@ class _Cutter:
     def __init__(self, scope: Scope, work: Path) -> None:
         self._scope, self._sources = scope, Sources(scope)
         self._stems = (work / str(number) for number in count())
-        self._source_digest = cache(_sha256)
+        self._source_digest = cache(sha256)
         self.problems: list[Problem] = []
 
     def clips(self, camera: int) -> Iterator[ClipFile]:
@@ -145,8 +143,8 @@ class _Cutter:
         for file, _, share in piece.by_file():
             with self._reading(file):
                 path = next(self._stems).with_suffix(Path(file).suffix)
-                path.write_bytes(b"".join(_blocks(file)))
-                part = self._part(file, _sha256(str(path)), (0.0, 0.0), share, 0.0)
+                path.write_bytes(b"".join(blocks(file)))
+                part = self._part(file, sha256(str(path)), (0.0, 0.0), share, 0.0)
                 yield self._draft(path, piece, 0.0, [part])
 
     def _part(self, file: str, digest: str, span: Span, piece: Piece, clip_time: float) -> Part:
@@ -156,7 +154,7 @@ class _Cutter:
 
     def _draft(self, path: Path, piece: Piece, seconds: float, parts: list[Part]) -> ClipFile:
         camera = self._scope.camera(piece.camera).name
-        return ClipFile(str(path), _sha256(str(path)), camera, tidy(seconds), tuple(parts))
+        return ClipFile(str(path), sha256(str(path)), camera, tidy(seconds), tuple(parts))
 
     @contextlib.contextmanager
     def _reading(self, file: str) -> Iterator[None]:
@@ -164,19 +162,6 @@ class _Cutter:
             yield
         except READ_ERRORS as error:
             self.problems.append(Problem(file, str(error)))
-
-
-def _blocks(path: str) -> Iterator[bytes]:
-    with contextlib.closing(File(path)) as file:
-        yield from iter(lambda: file.read(_BLOCK_BYTES), b"")
-        file.check()
-
-
-def _sha256(path: str) -> str:
-    digest = hashlib.sha256()
-    for block in _blocks(path):
-        digest.update(block)
-    return digest.hexdigest()
 
 
 def _placed(scope: Scope, draft: ClipFile, folder: Path) -> ClipFile:
@@ -190,7 +175,7 @@ def _placed(scope: Scope, draft: ClipFile, folder: Path) -> ClipFile:
         if not os.path.lexists(path):
             replace_file(Path(draft.file), path)
             break
-        if path.is_file() and _sha256(str(path)) == draft.sha256:
+        if path.is_file() and sha256(str(path)) == draft.sha256:
             break
     return replace(draft, file=path.name)
 

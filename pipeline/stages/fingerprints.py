@@ -4,7 +4,6 @@ Each run takes a fingerprint of a few blocks. A file is read through only if tha
 An object is known by its ETag, which spares a download.
 """
 
-import hashlib
 import math
 import os
 import re
@@ -21,14 +20,13 @@ from mvsum.stages.keys import DECODING, digest
 from mvsum.stages.planning import UNIT_SECONDS, WHOLE_FILE_SECONDS, Content, needs_probe
 from mvsum.storage import Extent, Store
 from mvsum.tasks.decode.decoder import Decoder
-from mvsum.tasks.decode.files import File
+from mvsum.tasks.decode.files import File, sha256
 from mvsum.tasks.decode.pictures import Painter
 from mvsum.tasks.decode.probe import probe
 from mvsum.tasks.decode.reader import Reader
 from mvsum.tasks.decode.source import DecodeError, Source
 
 SAMPLE_BYTES = 2**15
-READ_BYTES = 2**21
 _SIZE_AND_ETAG = re.compile(r"\d+-(?!0{32})[0-9a-f]{32}(-\d+)?")
 """Some servers give no ETag, or zeros."""
 
@@ -89,12 +87,7 @@ def _read_through(clip: Clip, sampled: str) -> Content:
         return Content(sampled, found, (digest(clip.stamp, source.stream),))
     if found and found.seconds >= WHOLE_FILE_SECONDS:
         return Content(sampled, found, _minutes(source))
-    with closing(File(source.path)) as file:
-        whole = hashlib.sha256()
-        while block := file.read(READ_BYTES):
-            whole.update(block)
-        file.check()
-    return Content(sampled, found, (digest(whole.digest(), source.stream),))
+    return Content(sampled, found, (digest(bytes.fromhex(sha256(source.path)), source.stream),))
 
 
 def _minutes(source: Source) -> tuple[str, ...]:

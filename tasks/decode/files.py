@@ -1,9 +1,11 @@
 """The bytes of a local or remote file, with failures of the storage kept apart from bad content."""
 
 import errno
+import hashlib
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from typing import BinaryIO, TypeVar
 
 from mvsum.tasks.decode.source import DecodeError, Withheld
@@ -11,6 +13,8 @@ from mvsum.tasks.decode.source import DecodeError, Withheld
 REMOTE_BLOCK_BYTES = 2**21
 REMOTE_BLOCKS_KEPT = 8
 """Demuxers go back and forth between a file's index and its data, so one block is not enough."""
+
+_READ_BYTES = 2**21
 
 T = TypeVar("T")
 
@@ -92,6 +96,19 @@ class File:
             except Exception as error:  # each fsspec backend has errors of its own
                 self._failure = error
         return fallback
+
+
+def blocks(path: str) -> Iterator[bytes]:
+    with closing(File(path)) as file:
+        yield from iter(lambda: file.read(_READ_BYTES), b"")
+        file.check()
+
+
+def sha256(path: str) -> str:
+    digest = hashlib.sha256()
+    for block in blocks(path):
+        digest.update(block)
+    return digest.hexdigest()
 
 
 def _open_local(path: str) -> BinaryIO:
