@@ -102,14 +102,11 @@ def size_of(clip: Clip) -> int:
 
 
 def _read(path: str) -> Stated:
-    from mvsum.tasks.decode.container import Container, footage_streams
+    from mvsum.tasks.decode.container import Container
 
     try:
         with contextlib.closing(Container(Source(path))) as container:
-            streams = footage_streams(container.input)
-            pixels = tuple(
-                (each.index, each.codec_context.width * each.codec_context.height) for each in streams
-            )
+            pixels = tuple((each.index, each.width * each.height) for each in container.video_streams)
             return Stated(container.stated_seconds, container.format == "mov", pixels)
     except (DecodeError, OSError):
         return Stated()

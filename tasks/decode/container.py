@@ -1,6 +1,7 @@
 """Opens a video file, cheaply and without letting it open anything else."""
 
 import contextlib
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import av
@@ -29,6 +30,16 @@ _NOT_FOOTAGE = Disposition.attached_pic | Disposition.timed_thumbnails | Disposi
 _BUFFER_BYTES = 2**16
 _DECODER_OPTIONS = {"max_pixels": str(2 * MAX_PIXELS)}
 """Stops a stream that outgrows its header. The margin is for padding."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stream:
+    """A video stream of a file, and the size at which it is coded."""
+
+    index: int
+    """The value for `Source.stream`."""
+    width: int
+    height: int
 
 
 class Container:
@@ -69,9 +80,12 @@ class Container:
         return self._decoders[unfiltered]
 
     @property
-    def stream_count(self) -> int:
-        """Of the file's video streams that are footage."""
-        return len(footage_streams(self.input))
+    def video_streams(self) -> list[Stream]:
+        """Those of the file that are footage."""
+        return [
+            Stream(each.index, each.codec_context.width, each.codec_context.height)
+            for each in _footage_streams(self.input)
+        ]
 
     @property
     def stated_seconds(self) -> float | None:
@@ -153,7 +167,7 @@ class Container:
         return "not a video file, or its beginning is damaged"
 
 
-def footage_streams(container: InputContainer) -> list[VideoStream]:
+def _footage_streams(container: InputContainer) -> list[VideoStream]:
     """The video streams that can be decoded, less cover art and thumbnails. Raises DecodeError if none."""
     streams = [each for each in container.streams.video if not each.disposition & _NOT_FOOTAGE]
     if not streams:
@@ -166,7 +180,7 @@ def footage_streams(container: InputContainer) -> list[VideoStream]:
 
 
 def _chosen_stream(container: InputContainer, index: int | None) -> VideoStream:
-    streams = [each for each in footage_streams(container) if index in (None, each.index)]
+    streams = [each for each in _footage_streams(container) if index in (None, each.index)]
     if not streams:
         raise DecodeError(f"it has no video stream {index}")
     return max(streams, key=lambda each: each.codec_context.width * each.codec_context.height)

@@ -1,6 +1,5 @@
 """A source's length and size, from its header or from its packets."""
 
-import contextlib
 import math
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,7 +8,7 @@ import numpy as np
 
 from mvsum.tasks.decode import images
 from mvsum.tasks.decode.clock import needs_repair
-from mvsum.tasks.decode.container import Container, footage_streams
+from mvsum.tasks.decode.container import Container
 from mvsum.tasks.decode.decoder import Decoder
 from mvsum.tasks.decode.pictures import Painter, Size
 from mvsum.tasks.decode.reader import Reader
@@ -28,25 +27,6 @@ class Header:
     height: int
     created: float | None
     """POSIX seconds."""
-
-
-@dataclass(frozen=True, slots=True)
-class Stream:
-    """A video stream of a file, and the size at which it is coded."""
-
-    index: int
-    """The value for `Source.stream`."""
-    width: int
-    height: int
-
-
-def video_streams(path: str) -> list[Stream]:
-    """A file's video streams, less cover art and thumbnails, from its header. Raises DecodeError if none."""
-    with contextlib.closing(Container(Source(path))) as container:
-        return [
-            Stream(each.index, each.codec_context.width, each.codec_context.height)
-            for each in footage_streams(container.input)
-        ]
 
 
 def header(source: Source) -> Header:

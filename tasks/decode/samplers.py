@@ -44,7 +44,7 @@ class VideoSampler:
         self._held: Reading | None = None
         self._is_finished = False
         self.size = (reader.container.codec.width, reader.container.codec.height)
-        self.streams = reader.container.stream_count
+        self.streams = len(reader.container.video_streams)
 
     def between(self, start: float, end: float) -> Iterator[Reading]:
         """The readings that reach into a span. Later calls must ask for later spans."""

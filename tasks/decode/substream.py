@@ -62,7 +62,7 @@ def sample_substream(
     with Reader(pair.main, pair.main_probe.seekable) as main, Reader(pair.sub) as sub:
         if sub.rate < 0.9 * min(pair.least_rate, main.rate) or not all(len(c.times) for c in checks):
             return None
-        streams = main.container.stream_count
+        streams = len(main.container.video_streams)
         pictures = _main_pictures(main, checks, size, pair.main_probe.seconds, spans[-1][1])
     if pictures is None:
         return None

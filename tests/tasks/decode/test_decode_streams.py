@@ -1,14 +1,22 @@
 """Each video stream of a file can be listed and read on its own."""
 
+from contextlib import closing
+
 import av
 import msgspec
 import pytest
 from av.stream import Disposition
 from numbered import read_number, whole, write_numbered
 
+from mvsum.tasks.decode.container import Container, Stream
 from mvsum.tasks.decode.frames import frames_at, frames_between
-from mvsum.tasks.decode.probe import Probe, Stream, probe, video_streams
+from mvsum.tasks.decode.probe import Probe, probe
 from mvsum.tasks.decode.source import DecodeError, Source
+
+
+def video_streams(path):
+    with closing(Container(Source(path))) as container:
+        return container.video_streams
 
 
 def merged(path, *parts, disposition=None):
