@@ -14,6 +14,7 @@ from mvsum.evaluation.scores import Score
 from mvsum.evaluation.summaries import Box, Outline, Shown, read_summary
 from mvsum.model.errors import UsageError
 from mvsum.model.names import folded
+from mvsum.tasks.boxes import iou
 
 if TYPE_CHECKING:
     from mvsum.summary import Summary
@@ -127,8 +128,5 @@ class _Index:
         rows = rows[np.abs(rows[:, 1] - time) <= WITHIN_SECONDS + 1e-9]
         if box is None or not len(rows):
             return None
-        low, high = np.array(box).reshape(2, 2)
-        lows, highs = rows[:, 2:4], rows[:, 4:6]
-        shared = (np.minimum(high, highs) - np.maximum(low, lows)).clip(0).prod(axis=1)
-        iou = shared / ((high - low).prod() + (highs - lows).prod(axis=1) - shared).clip(1e-12)
-        return int(rows[iou.argmax(), 0]) if iou.max() >= LEAST_IOU - 1e-9 else None
+        overlap = iou(np.array(box), rows[:, 2:])
+        return int(rows[overlap.argmax(), 0]) if overlap.max() >= LEAST_IOU - 1e-9 else None
