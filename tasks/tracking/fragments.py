@@ -90,15 +90,21 @@ def _displacements(
     )
 
 
+def outermost(parts: Fragments, chain: np.ndarray) -> np.ndarray:
+    """(chains, 2): the fragment with which each `chain` begins, and the one with which it ends."""
+    orders = np.lexsort((parts.time[:, 0], chain)), np.lexsort((-parts.time[:, 1], chain))
+    return np.column_stack(orders)[np.diff(chain[orders[0]], prepend=-1) != 0]
+
+
 def merge(parts: Fragments, chain: np.ndarray) -> Fragments:
     """One row for each `chain` of fragments, which are numbered from 0."""
 
     def total(column: np.ndarray) -> np.ndarray:
         return np.add.reduceat(column[by_start], starts)
 
-    by_start, by_end = np.lexsort((parts.time[:, 0], chain)), np.lexsort((-parts.time[:, 1], chain))
+    by_start = np.lexsort((parts.time[:, 0], chain))
     starts = np.flatnonzero(np.diff(chain[by_start], prepend=-1))
-    ends = np.column_stack([by_start[starts], by_end[starts]]), np.arange(2)
+    ends = outermost(parts, chain), np.arange(2)
     moved = total(parts.moved)
     travel = np.maximum(np.maximum.reduceat(parts.travel[by_start], starts), np.linalg.norm(moved, axis=1))
     at_ends = (parts.time, parts.recording, parts.box, parts.area, parts.velocity, parts.near_looks)

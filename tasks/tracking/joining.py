@@ -8,7 +8,7 @@ from mvsum.tasks import rules
 from mvsum.tasks.boxes import areas, centres, containment, grown, intersections, on_edge, sides
 from mvsum.tasks.features.colours import unit
 from mvsum.tasks.tables import pairs_within
-from mvsum.tasks.tracking.fragments import LASTING_SECONDS, Fragments, bodies, merge
+from mvsum.tasks.tracking.fragments import LASTING_SECONDS, Fragments, bodies, merge, outermost
 
 _OVERLAP_SECONDS = 3.0
 _PLACE, _DRIFT, _GROWTH, _TURN = 0.35, 0.55, 0.45, 0.45
@@ -44,9 +44,9 @@ def join(
 
     `allowed` says which pairs of fragments may join, given the rows of the earlier and of the later.
     """
-    chain = ends = np.arange(len(parts.time))
-    chains, ends = parts, np.column_stack([ends, ends])
+    chain, chains = np.arange(len(parts.time)), parts
     for bar in (4.5, 3, 1.5, 0, 0):
+        ends = outermost(parts, chain)
         a, b = _candidates(chains, size, are_subjects)
         a, b = np.array([a, b])[:, allowed(ends[a, 1], ends[b, 0])]
         score = (
@@ -59,8 +59,6 @@ def join(
         best = best[np.argsort(-(score + favour)[best], kind="stable")]
         merged = link(len(chains.time), a[best], b[best])
         chain, chains = merged[chain], merge(chains, merged)
-        orders = np.lexsort((parts.time[:, 0], chain)), np.lexsort((-parts.time[:, 1], chain))
-        ends = np.column_stack([order[np.flatnonzero(np.diff(chain[order], prepend=-1))] for order in orders])
     return chain
 
 
