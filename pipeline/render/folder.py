@@ -52,9 +52,10 @@ def check_writable(
     if not os.access(existing, os.W_OK | os.X_OK):
         raise MvsumError(f"{out}: no permission to write in {existing}")
     names = [SUMMARY_FILE, PAGE_FILE, CSV_FILE, SHEET_FILE, "keyframes/001.jpg", *optional]
-    _refuse_others(folder, names, _read_record(folder))
+    record = _read_record(folder)
+    _refuse_others(folder, names, record)
     if blur:
-        _refuse_sharp(folder, _read_record(folder))
+        _refuse_sharp(folder, record)
 
 
 @contextlib.contextmanager

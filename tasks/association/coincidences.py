@@ -60,15 +60,18 @@ def _alike(one: Tracks, other: Tracks, i: np.ndarray, j: np.ndarray) -> np.ndarr
     monochrome = one.monochrome[i] | other.monochrome[j]
     alike = np.empty(len(i))
     for rows, describe, width, usual in ((~monochrome, unit, 1, 0.05), (monochrome, without_colour, 3, 0.6)):
+        if not rows.any():
+            continue
         first, second = unit(describe(one.looks)), unit(describe(other.looks))
         # Cameras disagree on colour. What all of one's subjects share is its own, once it has seen enough.
         fewer = min(len(first), len(second))
         cast = (first.mean(axis=0) - second.mean(axis=0)) * max(fewer - 2, 0) / (fewer + 1)
         cast *= min(1, _MOST_CAST / (np.linalg.norm(cast) + 1e-9))
-        apart = np.linalg.norm(first[i[rows]] - second[j[rows]] - cast, axis=1)
+        difference = first[i[rows]] - second[j[rows]]
+        apart = np.linalg.norm(difference - cast, axis=1)
         near = gaussian(np.maximum(apart - _ALWAYS_APART, 0), rules.ACROSS_LOOKS * width)
         # No cast turns a red coat blue, however unlike these cameras' other subjects are.
-        beyond = np.maximum(np.linalg.norm(first[i[rows]] - second[j[rows]], axis=1) - _NEVER_ALIKE, 0)
+        beyond = np.maximum(np.linalg.norm(difference, axis=1) - _NEVER_ALIKE, 0)
         alike[rows] = near / ((near.sum() + 10 * usual) / (len(near) + 10))
         alike[rows] *= gaussian(beyond, rules.ACROSS_LOOKS / 3 * width)
     return alike
