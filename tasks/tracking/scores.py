@@ -40,11 +40,15 @@ def score_chains(
     # A crowd is its own clutter and unrest, but of larger things than drops and leaves.
     smallness = np.minimum(_SMALL_PIXELS / np.exp(mean(np.log(found.area + 1), found.seconds)), 2.5)
     needed = rules.TRAVEL * (1 + np.minimum(smallness, 1)) + 1e-9
-    needed += rules.CLUTTER_TRAVEL * np.maximum(clutter - 4, 0) ** 2 * np.clip(smallness, 0.15, 1.5)
+    # Drops on a lens slide straight down, so fewer of them make that way suspect.
+    allowance = np.where(chains.moved[:, 1] > 3 * np.abs(chains.moved[:, 0]), 2, 4)
+    needed += rules.CLUTTER_TRAVEL * np.maximum(clutter - allowance, 0) ** 2 * np.clip(smallness, 0.15, 1.5)
     astir = np.minimum(rules.UNREST_TRAVEL * unrest**2 * smallness, 7)
+    # Where much is astir, glimpses line up by chance, the more so the longer the gaps between them.
+    astir *= np.maximum(np.ptp(chains.time, axis=1) / chains.seconds, 1)
     # A road is always astir too, but what keeps to one way for seconds is no wave.
     steady = np.zeros(count)
-    np.maximum.at(steady, chain, np.linalg.norm(parts.moved, axis=1) * (parts.seconds >= 2))
+    np.maximum.at(steady, chain, np.linalg.norm(parts.moved[:, :2], axis=1) * (parts.seconds >= 2))
     goes = np.maximum(np.minimum(chains.travel, 10) / (needed + astir), steady / (needed + 1.5))
     # Frames that come seldom show no way, and an animal that set off a trap may graze through its clip.
     lengths = np.array([triggered.get(each, np.inf) for each in chains.recording[:, 0].tolist()])
@@ -52,7 +56,7 @@ def score_chains(
     alive = np.where(is_slow, motion / 0.3, (chains.seconds > 0.6 * lengths) * motion / 0.015)
     # What is large and stirs throughout a short clip is the visitor, however much unrest it makes.
     calm = np.maximum(
-        np.where(is_slow, 0.45, 0.25) / (unrest + 0.01), np.minimum(mean(found.area) / 3000, motion / 0.15)
+        np.where(is_slow, 0.45, 0.33) / (unrest + 0.01), np.minimum(mean(found.area) / 3000, motion / 0.15)
     )
     came = np.minimum.reduce([alive, calm, mean(found.strength) / 2, 2 / (1 + clutter)])
     came = np.where(is_slow | (len(triggered) > 1) | (mean(found.area) > 3000), came, 0)

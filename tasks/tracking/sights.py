@@ -26,7 +26,7 @@ class Sights(Detections):
     score: np.ndarray
     """Its track's."""
     rests: np.ndarray
-    """On a track's first and last row: something lies still there just before, or just after."""
+    """On a track's first and last row: it lies still there, or something does just before or after."""
     quality: np.ndarray
     """About its height in pixels, if it is whole, alone and looks as it usually does."""
 
@@ -45,13 +45,12 @@ def sights_of(found: Detections, tracks: list[Judged], size: tuple[int, int]) ->
         quality[track.rows] = _quality(found, track.rows, subjects, size)
         for row, direction in zip(track.rows[[0, -1]], (-1, 1), strict=True):
             near = slice(
-                *np.searchsorted(found.time, np.sort(found.time[row] + direction * np.array([-0.4, 1.5])))
+                *np.searchsorted(found.time, np.sort(found.time[row] + direction * np.array([-1.0, 1.5])))
             )
             alike = unit(found.looks[near]) @ unit(found.looks[row]) > 1 - 2 * rules.SAME_LOOKS**2
             still = (found.motion[near] < _STILL * (1 + 3 * alike)) & (
                 found.area[near] > 0.15 * found.area[row]
             )
-            still &= (found.time[near] - found.time[row]) * direction > 0
             rests[row] = np.count_nonzero(still & (containment(found.box[near], found.box[row]) > 0.5)) > 1
     return take(
         Sights(**columns(found), track=number, score=score, rests=rests, quality=quality), number >= 0
@@ -71,7 +70,7 @@ def _quality(
     # A blob that is suddenly wider, or of other colours, has taken in someone else.
     shape = np.log(width / height)
     quality *= np.exp(-np.square((shape - np.quantile(shape, 0.4)) / 0.8))
-    quality *= np.exp(-(1 - looks @ unit(looks.sum(axis=0))) / 0.12)
+    quality *= np.exp(-(1 - looks @ unit(np.square(height) @ looks)) / 0.12)
     for other in subjects:
         if other is not rows and found.time[other[0]] <= times[-1] and found.time[other[-1]] >= times[0]:
             quality *= 1 - 0.7 * np.nan_to_num(
